@@ -1,0 +1,1 @@
+"""Fit memory into agents: middleware, tools and background writes."""

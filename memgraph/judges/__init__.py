@@ -1,0 +1,1 @@
+"""Judges supply opinions; the nodes hold the policy."""

@@ -1,0 +1,143 @@
+"""Find what lasts in a message: read each sentence, then trim it to the clauses that carry the fact."""
+
+import re
+from collections.abc import Iterator
+from typing import cast
+
+from msgspec.structs import replace
+
+from memgraph.judges import signals
+from memgraph.judges.local.attributes import attribute
+from memgraph.judges.local.gate import Reading, read
+from memgraph.judges.local.statement import details, without_lead_in
+from memgraph.judges.protocol import Candidate, Utterance, Veto
+from memgraph.text.secrets import REMOVED
+from memgraph.text.sentences import Span, clauses, sentences
+from memgraph.text.terms import is_chinese
+
+_KEEP, _HOLD, _SURE, _TRIM = 0.5, 0.4, 0.85, 0.15
+_LABELS = {
+    "redline": ("preference", 10, "a red line"),
+    "safety": ("fact", 9, "a safety fact"),
+    "instruction": ("preference", 8, "a standing instruction"),
+    "agreement": ("agreement", 8, "an agreement"),
+    "preference": ("preference", 7, "a lasting preference"),
+    "fact": ("fact", 7, "a lasting fact"),
+    "event": ("fact", 7, "a life event"),
+    "minor": ("preference", 4, "lasting, but slight"),
+}
+# These colour a whole sentence: no clause of it speaks for the user.
+_FRAMES = ("hypothetical", "quoted")
+_TEXT_TO_WORK_ON = re.compile(
+    r"(?:\b(?:translate|proofread|rewrite|rephrase|paraphrase|summari[sz]e|the following|(?:edit|fix|check|correct"
+    r"|improve|polish|review|shorten) (?:this|these|my|the))\b|翻译|润色|改写|校对|总结一?下|以下|下面这)[^\n:：.。]{0,80}[.。?？]?(?:[:：](?!\d)|\n)",
+    re.IGNORECASE,
+)
+_PASTED_CHARS = 1_500
+_PERSONAL = re.compile(r"\b(?:i|im|my|me|we|our)\b|我", re.IGNORECASE)
+_OWN_SUBJECT = re.compile(r"(?:(?:and|but) )?(?:i|im|my|we|our|call me)\b|(?:另外|还有|而且)?我", re.IGNORECASE)
+_REFERS_BACK = re.compile(
+    r"\b(?:it|its|he|she|they|him|her|his|them|their|there|that|this|those|these|one|now|instead)\b|[他她它这那]|现在",
+    re.IGNORECASE,
+)
+
+
+def extract(utterance: Utterance) -> Iterator[Candidate]:
+    text, source = utterance.text, utterance.source
+
+    def refuse(words: str, veto: str) -> Candidate:
+        return Candidate(text=words, importance=1, veto=cast(Veto, veto), source=source)
+
+    if (task := _TEXT_TO_WORK_ON.search(text)) and not signals.to_remember(text[: task.end()] + " ..."):
+        yield refuse(text[task.start() :], "quoted")
+        text = text[: task.start()]
+    for sentence in sentences(text):
+        if (topic := signals.to_forget(sentence)) is not None:
+            yield Candidate(text=topic, forget=True, source=replace(source, quote=sentence))
+            continue
+        if len(text) > _PASTED_CHARS and not _PERSONAL.search(sentence):
+            yield refuse(sentence, "fetchable")
+            continue
+        asked = signals.to_remember(sentence)
+        for words, reading in _pieces(asked or sentence):
+            if reading is None:
+                yield refuse(words, "secret")
+            elif reading.lasting >= _HOLD or asked:
+                yield _candidate(words, reading, utterance)
+            else:
+                yield refuse(words, "request" if reading.refuse_as == "forget" else reading.refuse_as)
+
+
+def _pieces(sentence: str) -> Iterator[tuple[str, Reading | None]]:
+    """The sentence as one piece or several, each with its reading; a secret has none."""
+    spans = clauses(sentence)
+    if REMOVED in sentence:
+        start = 0
+        for first, last in [*spans, (len(sentence), len(sentence))]:
+            secret = REMOVED in sentence[first:last]
+            if secret or first == last:
+                if before := sentence[start:first].strip(" ,;，；"):
+                    yield from _pieces(before)
+                start = last
+            if secret:
+                yield sentence[first:last], None
+        return
+    whole = read(sentence)
+    if not 1 < len(spans) <= 24 or sum(whole.odds[frame] for frame in _FRAMES) > 0.5:
+        yield sentence, whole
+        return
+    parts = [(span, read(without_lead_in(sentence[slice(*span)]))) for span in spans]
+    sure = [i for i, (span, part) in enumerate(parts) if _stands_alone(sentence[slice(*span)], part)]
+    if whole.lasting < _HOLD and not (sure and whole.refuse_as in ("request", "smalltalk")):
+        yield sentence, whole
+        return
+    for first, last in _facts(sentence, parts, sure):
+        words = sentence[first:last]
+        reading = whole if words == sentence else read(without_lead_in(words))
+        yield words, reading if reading.lasting >= min(whole.lasting, _KEEP) else whole
+
+
+def _stands_alone(clause: str, reading: Reading) -> bool:
+    return reading.lasting >= _SURE and bool(_PERSONAL.search(clause)) and bool(details(clause))
+
+
+def _facts(sentence: str, parts: list[tuple[Span, Reading]], sure: list[int]) -> Iterator[Span]:
+    """Trim chat and requests from both ends, and cut between facts that each have their own subject."""
+    strongest = max(reading.lasting for _, reading in parts)
+    kept = [
+        i
+        for i, (_, reading) in enumerate(parts)
+        if strongest < _KEEP or reading.lasting >= _TRIM or reading.odds["request"] + reading.odds["smalltalk"] < 0.6
+    ]
+    start = parts[kept[0]][0][0]
+    for i in sure:
+        clause = sentence[slice(*parts[i][0])]
+        if i - 1 in sure and _OWN_SUBJECT.match(clause) and not _REFERS_BACK.search(sentence, parts[i][0][0]):
+            yield start, parts[i - 1][0][1]
+            start = parts[i][0][0]
+    yield start, parts[kept[-1]][0][1]
+
+
+def _candidate(words: str, reading: Reading, utterance: Utterance) -> Candidate:
+    label = reading.keep_as
+    kind, importance, reason = _LABELS[label]
+    if reading.lasting < _KEEP:
+        importance, reason = min(importance, 5), "may last, but the judge is unsure"
+    elif reading.lasting < _SURE:
+        importance = min(importance, max(importance - 1, 6))
+    quote = text = without_lead_in(words)
+    found = attribute(quote)
+    if found and found.whole:
+        text = f"{found.key}：{found.value}" if is_chinese(quote) else f"{found.key}: {found.value}"
+    addressed = found is not None and found.key in ("form of address", "称呼")
+    return Candidate(
+        text=text,
+        kind=kind,
+        importance=importance,
+        reason=reason,
+        key=found and found.key,
+        value=found and found.value,
+        pinned=label in ("redline", "safety") and reading.odds["redline"] + reading.odds["safety"] >= 0.5,
+        standing=addressed or label in ("instruction", "agreement", "redline"),
+        source=replace(utterance.source, quote=quote),
+    )

@@ -1,0 +1,15 @@
+"""Stated limits, well above real use."""
+
+from memgraph.errors import LimitError
+
+MESSAGE_CHARS = 2_000_000
+MEMORY_CHARS = 8_000
+ID_CHARS = 256
+BATCH_MESSAGES = 20_000
+REMEMBER_ITEMS = 100_000
+IMPORT_ITEMS = 2_000_000
+
+
+def require(size: int, limit: int, what: str, fix: str) -> None:
+    if size > limit:
+        raise LimitError(f"{size:,} {what} is over the limit of {limit:,}: {fix}.")

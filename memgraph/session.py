@@ -1,0 +1,159 @@
+"""What a node or a direct call works with: one user's repository, and the memory's fixed parts."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable, RunnableLambda
+from langgraph.config import get_config
+from langgraph.runtime import get_runtime
+from langgraph.store.base import BaseStore
+from msgspec import structs
+
+from memgraph.errors import ModelError, UsageError
+from memgraph.identity import User, current_user, user_name
+from memgraph.judges.asking import chat_model
+from memgraph.judges.chat import ChatJudge
+from memgraph.judges.local import LocalJudge
+from memgraph.judges.protocol import Judge
+from memgraph.policy import Policy
+from memgraph.records import digest
+from memgraph.steps import Steps, twins
+from memgraph.storage.embedders import Embedder
+from memgraph.storage.format import Calibration, Embedding
+from memgraph.storage.repository import Repository, ViewCache
+from memgraph.storage.view import View
+from memgraph.text.terms import storable
+from memgraph.text.tokens import Counter, counter
+
+logger = logging.getLogger("memgraph")
+State = Mapping[str, Any]
+Update = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Setup:
+    policy: Policy
+    judge: Judge
+    embedder: Embedder | None
+    count_tokens: Counter
+    cache: ViewCache
+    store: BaseStore | None
+    scope: str
+    shared: Callable[[str], Sequence[User]]
+
+    @staticmethod
+    def of(
+        model: str | BaseChatModel | None,
+        store: BaseStore | None,
+        embeddings: str | Embeddings | None,
+        policy: Policy,
+        scope: str,
+        shared: Sequence[User] | Callable[[str], Sequence[User]],
+    ) -> "Setup":
+        if not isinstance(policy, Policy):
+            raise UsageError("policy must be a Policy, as in Memory(policy=Policy(threshold=7)).")
+        if store is not None and not isinstance(store, BaseStore):
+            raise UsageError("store must be a LangGraph store. Open a context manager first: `with ... as store`.")
+        if not isinstance(scope, str) or not scope or storable(scope) != scope:
+            raise UsageError("scope must be a non-empty string, such as the application's name.")
+        chat = None if model is None else chat_model(model)
+        model_name = getattr(chat, "model_name", None)
+        embedder = None if embeddings is None else Embedder(embeddings)
+        fixed = [shared] if isinstance(shared, User) else shared
+        return Setup(
+            policy=policy,
+            judge=LocalJudge() if chat is None else ChatJudge(chat, policy),
+            embedder=embedder,
+            count_tokens=counter(policy.tokenizer, model_name if isinstance(model_name, str) else None),
+            cache=ViewCache(policy, embedder.model if embedder else None),
+            store=store,
+            scope=scope,
+            shared=fixed if callable(fixed) else lambda _: fixed,
+        )
+
+    def direct_store(self) -> BaseStore:
+        if self.store is None:
+            raise UsageError("A direct call needs a store: pass one, as in Memory(store=InMemoryStore()).")
+        return self.store
+
+    def session(self, user: User, thread_id: object = None) -> "Session":
+        return self._open(self.direct_store(), user, thread_id, in_graph=False)
+
+    def graph_session(self) -> "Session":
+        """The session of the graph run that is calling."""
+        runtime, configurable = get_runtime(), get_config().get("configurable", {})
+        store = runtime.store if runtime.store is not None else self.store
+        if store is None:
+            raise UsageError(
+                "memgraph found no store: compile the graph with one, as in "
+                "builder.compile(store=InMemoryStore()) or create_agent(..., store=...)."
+            )
+        return self._open(store, current_user(runtime, configurable), configurable.get("thread_id"), in_graph=True)
+
+    def node(self, body: Callable[["Session", State], Steps[Update]]) -> Runnable[Any, Update]:
+        def run_node(state: Any) -> Steps[Update]:
+            return (yield from body(self.graph_session(), as_mapping(state)))
+
+        blocking, awaitable = twins(run_node)
+        return RunnableLambda(blocking, afunc=awaitable, name=body.__name__)
+
+    def _open(self, store: BaseStore, user: User, thread_id: object, *, in_graph: bool) -> "Session":
+        repository = Repository(store, self.scope, user_name(user), self.cache)
+        thread = None if thread_id is None else storable(str(thread_id))
+        return Session(self, repository, thread, in_graph)
+
+
+@dataclass(frozen=True)
+class Session:
+    setup: Setup
+    repository: Repository
+    thread_id: str | None
+    in_graph: bool
+
+    @property
+    def policy(self) -> Policy:
+        return self.setup.policy
+
+    @property
+    def user(self) -> str:
+        return self.repository.user
+
+    def repository_of(self, user: User) -> Repository:
+        return Repository(self.repository.store, self.setup.scope, user_name(user), self.setup.cache)
+
+    @cached_property
+    def readers(self) -> list[Repository]:
+        """What a recall reads: the user's own memory, and the scopes shared with them."""
+        shared = dict.fromkeys(map(user_name, self.setup.shared(self.user)))
+        return [self.repository, *(self.repository_of(name) for name in shared if name != self.user)]
+
+    def run(self, nodes: Sequence[Callable[["Session", State], Steps[Update]]], state: Update) -> Steps[Update]:
+        """Run nodes in order, with no graph around them."""
+        for node in nodes:
+            state |= yield from node(self, state)
+        return state
+
+    def embed(self, texts: Sequence[str]) -> Steps[Sequence[Embedding | None]]:
+        embedder = self.setup.embedder
+        return (yield from embedder.documents(texts)) if embedder else [None] * len(texts)
+
+    def calibration(self, view: View) -> Steps[dict[str, Calibration]]:
+        """The embedder's calibration, to store with the next commit if this user lacks it."""
+        if view.calibration or not self.setup.embedder:
+            return {}
+        try:
+            calibration = yield from self.setup.embedder.calibration()
+        except ModelError as error:
+            logger.warning("Could not calibrate the embedder; the next write tries again: %s", error)
+            return {}
+        return {f"c-{digest(calibration.model)}": structs.replace(calibration, epoch=view.epoch)}
+
+
+def as_mapping(state: Any) -> State:
+    """A graph's state may also be a dataclass or a Pydantic model."""
+    return state if isinstance(state, Mapping) else vars(state)

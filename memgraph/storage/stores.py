@@ -1,0 +1,78 @@
+"""Open the stores that the command line and the inspector take."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from langgraph.store.base import BaseStore
+
+from memgraph.errors import UsageError
+
+if TYPE_CHECKING:
+    from langgraph.store.postgres import PostgresStore
+    from langgraph.store.sqlite import SqliteStore
+
+
+@contextmanager
+def open_store(location: str | os.PathLike[str]) -> Iterator[BaseStore]:
+    """A ready store on a SQLite file, set up so that deleted text leaves the disk, or on a Postgres URL."""
+    location = os.fspath(location)
+    is_url = location.startswith(("postgres://", "postgresql://"))
+    with (_postgres if is_url else _sqlite)(location) as store:
+        yield store
+
+
+@contextmanager
+def _sqlite(location: str) -> Iterator[BaseStore]:
+    from langgraph.store.sqlite import SqliteStore
+
+    if "://" in location:
+        raise UsageError("A store is a SQLite file's path or a postgresql:// URL.")
+    path = Path(location).expanduser()
+    try:
+        connection = sqlite3.connect(path, timeout=60, check_same_thread=False, isolation_level=None)
+        connection.execute("PRAGMA secure_delete = ON")
+        store = SqliteStore(connection)
+        _set_up(store)
+    except sqlite3.Error as error:
+        raise UsageError(
+            f"Cannot open {path} as a SQLite store ({error}): name a memgraph file, or a new one in a "
+            "folder that exists."
+        ) from None
+    with closing(connection):
+        try:
+            yield store
+        finally:
+            # If another program put the file in WAL mode, deleted text waits in the log until this.
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def _postgres(url: str) -> Iterator[BaseStore]:
+    try:
+        import psycopg
+        from langgraph.store.postgres import PostgresStore
+    except ImportError:
+        raise UsageError('Postgres needs the "postgres" extra: pip install ".[postgres]"') from None
+    try:
+        psycopg.connect(url, connect_timeout=10).close()  # a pool would retry in silence
+    except psycopg.OperationalError as error:
+        raise UsageError(f"Cannot reach Postgres; check the URL and the server. {error}") from None
+    except psycopg.Error:  # its message would repeat the password
+        raise UsageError("That is no valid Postgres URL: use postgresql://user:password@host/db.") from None
+    with PostgresStore.from_conn_string(url, pool_config={"min_size": 1, "max_size": 8}) as store:
+        _set_up(store)
+        yield store
+
+
+def _set_up(store: "SqliteStore | PostgresStore") -> None:
+    # Processes that open a new database together race to migrate it; the loser tries again.
+    for pause in (0.05, 0.2, 0.5):
+        with suppress(Exception):
+            return store.setup()
+        time.sleep(pause)
+    return store.setup()

@@ -1,0 +1,227 @@
+"""One user's memory as this process knows it, updated in place as items come and go."""
+
+import threading
+from collections.abc import Iterable, Mapping
+
+from memgraph.policy import Policy
+from memgraph.records import Record
+from memgraph.storage.fold import Version, fold, root, summarise, unite
+from memgraph.storage.format import (
+    ERASURE_KEY,
+    Adjustment,
+    Blank,
+    Calibration,
+    Content,
+    Distillate,
+    Erasure,
+    Item,
+    Mention,
+    Summary,
+    Tombstone,
+)
+from memgraph.storage.index import NEVER, Index
+
+_OF_A_RECORD = (Mention, Distillate, Adjustment)
+
+
+def tombstone_key(mention_key: str) -> str:
+    return f"x-{mention_key}"
+
+
+class View:
+    """Hold `lock` to read or change it, and never across I/O."""
+
+    def __init__(self, user: str, policy: Policy, model: str | None) -> None:
+        self.user, self.policy = user, policy
+        self.lock = threading.RLock()
+        self.index = Index(model)
+        self.items: dict[str, Content] = {}
+        self.epoch = 0
+        self.is_preview = False
+        self.calibration: Calibration | None = None
+        self.garbage: set[str] = set()  # void items that are still in the store
+        self.unreadable: list[str] = []
+        self._keys: dict[str, list[str]] = {}
+        self._versions: dict[str, list[Version]] = {}
+        self._aliases: dict[str, str] = {}
+        self._by_claim: dict[str, str] = {}
+        self._by_key: dict[str, set[str]] = {}
+        self._summary_of: dict[str, str] = {}
+
+    def resolve(self, memory_id: str) -> str:
+        return root(self._aliases, memory_id)
+
+    def versions(self, memory_id: str) -> list[Version]:
+        with self.lock:
+            return self._versions.get(self.resolve(memory_id), [])
+
+    def current(self, memory_id: str) -> Version | None:
+        versions = self.versions(memory_id)
+        return versions[-1] if versions else None
+
+    def records(self) -> list[Record]:
+        """Every current version, whether live, held, expired or consolidated."""
+        with self.lock:
+            return [versions[-1].record for versions in self._versions.values()]
+
+    def keys_of(self, memory_id: str) -> list[str]:
+        with self.lock:
+            return list(self._keys.get(self.resolve(memory_id), ()))
+
+    def claiming(self, claim: str) -> Version | None:
+        """The current version of the record in which this was ever said, word for word."""
+        return self.current(self._by_claim.get(claim, ""))
+
+    def keyed(self, key: str | None) -> list[Version]:
+        with self.lock:
+            found = self._by_key.get(key.casefold(), ()) if key else ()
+            return [self._versions[memory_id][-1] for memory_id in sorted(found)]
+
+    def written_by(self, key: str, other: str) -> bool:
+        """Whether one mention was written no later than another."""
+        first, second = self.items.get(key), self.items.get(other)
+        return (
+            isinstance(first, Mention) and isinstance(second, Mention) and (first.order, key) <= (second.order, other)
+        )
+
+    def preview(self, memory_ids: Iterable[str]) -> "View":
+        """A private copy of some records, to try changes on."""
+        copy = View(self.user, self.policy, self.index.model)
+        copy.is_preview = True
+        with self.lock:
+            copy.apply({key: self.items[key] for memory_id in memory_ids for key in self.keys_of(memory_id)})
+        return copy
+
+    def apply(self, changes: Mapping[str, Item | None]) -> None:
+        """Take in items as the store now has them; None is an item that is gone."""
+        if isinstance(erasure := changes.get(ERASURE_KEY), Erasure):
+            self.epoch = erasure.epoch
+        touched: set[str] = set()
+        for key, item in changes.items():
+            if key in self.items:
+                self._detach(key, touched)
+            self.garbage.discard(key)
+            if isinstance(item, Blank) or (item is not None and item.epoch < self.epoch):
+                self.garbage.add(key)
+            elif isinstance(item, Content):
+                self._attach(key, item, touched)
+        for key, item in changes.items():
+            mention = item.mention if isinstance(item, Tombstone) else key
+            if mention in self.items and tombstone_key(mention) in self.items:
+                self._void(mention, touched)
+        summaries = {key for key, item in changes.items() if isinstance(item, Summary)}
+        summaries |= {self._summary_of[name] for name in touched if name in self._summary_of}
+        self._refold(touched)
+        for key in sorted(summaries):
+            self._resummarise(key)
+        self.index = self.index.compacted()
+
+    def _attach(self, key: str, item: Content, touched: set[str]) -> None:
+        self.items[key] = item
+        if isinstance(item, Calibration) and item.model == self.index.model:
+            self.calibration = item
+        if not isinstance(item, _OF_A_RECORD):
+            return
+        memory_id = self.resolve(item.memory)
+        if isinstance(item, Mention):
+            self._by_claim[item.claims[0]] = item.memory
+            if item.joins:
+                memory_id, merged = unite(self._aliases, (memory_id, *item.joins))
+                for other in merged:
+                    self._keys.setdefault(memory_id, []).extend(self._keys.pop(other, ()))
+                touched.update(merged)
+        self._keys.setdefault(memory_id, []).append(key)
+        touched.add(memory_id)
+
+    def _detach(self, key: str, touched: set[str]) -> None:
+        item = self.items.pop(key)
+        if item is self.calibration:
+            self.calibration = None
+        elif isinstance(item, Summary):
+            touched.update([key, *(part for v in self._versions.get(key, ()) for part in v.record.parts)])
+        elif isinstance(item, _OF_A_RECORD):
+            memory_id = self.resolve(item.memory)
+            self._keys[memory_id].remove(key)
+            touched.add(memory_id)
+
+    def _void(self, key: str, touched: set[str]) -> None:
+        self._detach(key, touched)
+        self.garbage.add(key)
+
+    def _refold(self, memory_ids: Iterable[str]) -> None:
+        stale: list[Version] = []
+        fresh: list[Version] = []
+        ended = set()
+        for memory_id in memory_ids:
+            if before := self._versions.pop(memory_id, None):
+                stale += before
+                self._summary_of.pop(memory_id, None)
+                self._index_key(before[-1].record, present=False)
+            if versions := self._fold(memory_id):
+                self._versions[memory_id] = versions
+                self._index_key(versions[-1].record, present=True)
+                fresh += versions
+            elif memory_id not in self._aliases:
+                ended.add(memory_id)
+        if stale:
+            self.index.remove(stale)
+        for version in stale:
+            if version.record.id in ended:
+                self._by_claim.pop(version.claim, None)
+        if ended:  # so that the same words, said anew, start from nothing
+            self._aliases = {old: new for old, new in self._aliases.items() if self.resolve(old) not in ended}
+        self.index.add(sorted(fresh, key=lambda version: version.order))
+
+    def _fold(self, memory_id: str) -> list[Version]:
+        held = [(key, self.items[key]) for key in self._keys.get(memory_id, ())]
+        mentions = [(key, item) for key, item in held if isinstance(item, Mention)]
+        distillates, adjustment = [], None
+        if len(held) > len(mentions):
+            for key, item in sorted(held, key=lambda pair: pair[0]):
+                if isinstance(item, Distillate) and item.basis and all(map(self.items.__contains__, item.basis)):
+                    distillates.append(item)
+                elif isinstance(item, Adjustment) and mentions:
+                    adjustment = adjustment or item
+                elif not isinstance(item, Mention):
+                    self._void(key, set())
+        if not mentions:
+            self._keys.pop(memory_id, None)
+            return []
+        return fold(self.user, memory_id, mentions, distillates, adjustment, self.policy)
+
+    def _index_key(self, record: Record, *, present: bool) -> None:
+        if record.key:
+            holders = self._by_key.setdefault(record.key.casefold(), set())
+            (holders.add if present else holders.discard)(record.id)
+            if not holders:
+                del self._by_key[record.key.casefold()]
+
+    def _resummarise(self, key: str) -> None:
+        """Stand a summary in for its parts, or void it and let them show again."""
+        visible_from = self.index["visible_from"]
+        for stale in self._versions.pop(key, ()):
+            self.index.remove([stale])
+            for part_id in stale.record.parts:
+                if self._summary_of.pop(part_id, None) and (part := self.current(part_id)):
+                    visible_from[part.slot] = -NEVER
+        summary = self.items.get(key)
+        if not isinstance(summary, Summary):
+            return
+        parts = [part for mention in summary.basis if (part := self._free_part(mention))]
+        if not parts or len(parts) < len(summary.basis):
+            self._void(key, set())
+            return
+        version = summarise(key, summary, parts)
+        expires_at = version.record.expires_at
+        for part in parts:
+            self._summary_of[part.record.id] = key
+            visible_from[part.slot] = expires_at.timestamp() if expires_at else NEVER
+        self._versions[key] = [version]
+        self.index.add([version])
+
+    def _free_part(self, mention_key: str) -> Version | None:
+        mention = self.items.get(mention_key)
+        part = self.current(mention.memory) if isinstance(mention, Mention) else None
+        if part and mention_key in part.mentions and not part.record.pinned:
+            return None if part.record.id in self._summary_of else part
+        return None

@@ -1,0 +1,1 @@
+"""English and Chinese text: terms, dates and secrets."""

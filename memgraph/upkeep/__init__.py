@@ -1,0 +1,1 @@
+"""Direct calls beside the two subgraphs: remember, edit, forget, sweep, consolidate and move memories."""

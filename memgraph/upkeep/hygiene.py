@@ -1,0 +1,107 @@
+"""Expiry and eviction."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from memgraph.policy import Policy
+from memgraph.records import Removal
+from memgraph.session import Session
+from memgraph.steps import Steps
+from memgraph.storage.index import DAY, Index, Mask, best
+from memgraph.storage.view import View
+
+_HALF_LIFE_DAYS = 90.0
+
+
+def lapsed(view: View, memory_id: str, now: datetime) -> list[str]:
+    """The items of a held candidate that expired before it was said again; its count starts anew."""
+    version = view.current(memory_id)
+    record = version.record if version else None
+    if record and record.status == "held" and record.expires_at and record.expires_at <= now:
+        return view.keys_of(memory_id)
+    return []
+
+
+def evict(session: Session, now: datetime) -> Steps[list[Removal]]:
+    """Bring the user back within capacity."""
+    view = yield from session.repository.view()
+    capacity = session.policy.max_memories
+    with view.lock:
+        if capacity is None or len(view.index) <= capacity or _counted(view.index).sum() <= capacity:
+            return []
+    hits = yield from session.repository.last_hits()
+    with view.lock:
+        due = _over_capacity(view, _counted(view.index), hits, now, session.policy)
+    yield from _remove(session, view, due)
+    return due
+
+
+def sweep(session: Session, now: datetime, *, dry_run: bool) -> Steps[list[Removal]]:
+    repository, policy = session.repository, session.policy
+    if not dry_run:
+        yield from repository.note_hits((), now, every=0)
+    view = yield from repository.reload()
+    hits = yield from repository.last_hits()
+    with view.lock:
+        index = view.index
+        own = index["used"] & index["current"] & ~index["summary"]
+        expired = own & (index["expires"] <= now.timestamp())
+        due = [
+            Removal(record, f"expired on {record.expires_at:%Y-%m-%d}")
+            for record in (index.at(slot).record for slot in np.flatnonzero(expired))
+        ]
+        left = _counted(index) & ~expired
+        if policy.idle_days:
+            idle = left & ~index["pinned"] & (_last_used(view, hits) <= now.timestamp() - policy.idle_days * DAY)
+            reason = f"neither recalled nor mentioned for {policy.idle_days:g} days"
+            due += [Removal(index.at(slot).record, reason) for slot in np.flatnonzero(idle)]
+            left &= ~idle
+        due += _over_capacity(view, left, hits, now, policy)
+    if not dry_run:
+        yield from _remove(session, view, due)
+        yield from repository.delete("hits", [name for name in hits if not view.current(name)])
+    return due
+
+
+def _counted(index: Index) -> Mask:
+    return np.asarray(index["used"] & index["current"] & ~index["summary"] & ~index["held"])
+
+
+def _last_used(view: View, hits: dict[str, datetime]) -> np.typing.NDArray[np.float64]:
+    used = view.index["said"].copy()
+    for memory_id, at in hits.items():
+        if version := view.current(memory_id):
+            used[version.slot] = max(used[version.slot], at.timestamp())
+    return used
+
+
+def _over_capacity(
+    view: View, counted: Mask, hits: dict[str, datetime], now: datetime, policy: Policy
+) -> list[Removal]:
+    index, capacity = view.index, policy.max_memories
+    if capacity is None or counted.sum() <= capacity:
+        return []
+    # A thousandth more than needed, so that a full user does not pay for an eviction on every write.
+    excess = int(counted.sum()) - capacity + capacity // 1000
+    if policy.eviction == "fifo":
+        worth = np.argsort(np.lexsort((index["order"], index["first_said"]))).astype(np.float64)
+        why = "first in"
+    else:
+        idle_days = np.maximum(now.timestamp() - _last_used(view, hits), 0) / DAY
+        worth = np.log2(index["importance"] * (1 + np.log(index["count"]))) - idle_days / _HALF_LIFE_DAYS
+        worth += np.argsort(np.argsort(index["order"])) * 1e-12
+        why = "lowest decayed value"
+    worth[index["expires"] <= now.timestamp()] = -np.inf
+    slots = best(-worth, counted & ~index["pinned"], excess)
+    return [Removal(index.at(slot).record, f"evicted over the capacity of {capacity:,}: {why}") for slot in slots]
+
+
+def _remove(session: Session, view: View, due: Sequence[Removal]) -> Steps[None]:
+    keys = []
+    for removal in due:
+        # Spare one that was mentioned again meanwhile.
+        if (version := view.current(removal.memory.id)) and version.record.said_at == removal.memory.said_at:
+            keys += view.keys_of(removal.memory.id)
+    yield from session.repository.commit({}, remove=keys)

@@ -1,0 +1,110 @@
+"""Export a user, import an export, and move memories to another embedder."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from memgraph import limits
+from memgraph.errors import UsageError
+from memgraph.session import Session
+from memgraph.steps import Steps
+from memgraph.storage import format
+from memgraph.storage.format import Content, Distillate, Erasure, Heard, Hit, Item, Mention, Summary
+from memgraph.storage.view import tombstone_key
+
+_REINDEX_BATCH = 500
+
+
+def export(session: Session) -> Steps[dict[str, Any]]:
+    """`memories` is for people to read; the rest is what an import restores."""
+    repository = session.repository
+    view = yield from repository.view()
+    heard = yield from repository.listing("heard")
+    hits = yield from repository.last_hits()
+    with view.lock:
+        items = {key: item for key, item in view.items.items() if not isinstance(item, Erasure)}
+        memories = [
+            record.to_dict() | {"history": [v.record.to_dict() for v in view.versions(record.id)[:-1]]}
+            for record in sorted(view.records(), key=lambda record: (record.said_at, record.id))
+        ]
+        hits = {name: at for name, at in hits.items() if view.current(name)}
+    return {
+        "format": format.FORMAT,
+        "user": session.user,
+        "memories": memories,
+        "items": {key: format.encode(replace(items[key], epoch=0)) for key in sorted(items)},
+        "heard": sorted(heard),
+        "hits": {name: format.encode(Hit(at=at)) for name, at in sorted(hits.items())},
+    }
+
+
+def exported_user(data: object) -> str:
+    if not isinstance(data, Mapping) or not {"format", "user", "items", "heard", "hits"} <= data.keys():
+        format.require_readable(data)
+        raise UsageError("This is not a memgraph export: pass what export() returned.")
+    return str(data["user"])
+
+
+def restore(session: Session, data: Mapping[str, Any]) -> Steps[int]:
+    """The number of memories in the export. Everything is checked before anything is written."""
+    format.require_readable(data)
+    items, hits, heard = _parsed(data, "items", Content), _parsed(data, "hits", Hit), data["heard"]
+    if not isinstance(heard, list) or not all(isinstance(key, str) and key.isalnum() for key in heard):
+        raise UsageError('The export\'s "heard" is damaged: export it again. Nothing was imported.')
+    repository = session.repository
+    view = yield from repository.view()
+    # Mentions go first: what is derived from them is void without them.
+    ordered = sorted(items, key=lambda key: not isinstance(items[key], Mention))
+    if buried := [tombstone_key(key) for key in ordered if tombstone_key(key) in view.items]:
+        yield from repository.commit({}, remove=buried)
+    kept = [key for key in ordered if not isinstance(items[key], Erasure)]
+    view = yield from repository.commit({key: replace(items[key], epoch=view.epoch) for key in kept})
+    yield from repository.put("heard", dict.fromkeys(heard, Heard()))
+    yield from repository.put("hits", hits)
+    return len({view.resolve(item.memory) for item in items.values() if isinstance(item, Mention)})
+
+
+def _parsed(data: Mapping[str, Any], part: str, expected: Any) -> dict[str, Item]:
+    if not isinstance(data[part], Mapping):
+        raise UsageError(f'The export\'s "{part}" is damaged: export it again. Nothing was imported.')
+    limits.require(len(data[part]), limits.IMPORT_ITEMS, "items in one import", "sweep the user before exporting")
+    parsed = {}
+    for key, value in data[part].items():
+        try:
+            parsed[key] = format.parse(value)
+            if not isinstance(parsed[key], expected):
+                raise ValueError("it does not belong there")
+        except ValueError as error:
+            raise UsageError(f"The export's item {key!r} is damaged ({error}). Nothing was imported.") from None
+    return parsed
+
+
+def reindex(session: Session, progress: Callable[[int, int], object] | None) -> Steps[int]:
+    """The number of texts embedded."""
+    embedder, repository = session.setup.embedder, session.repository
+    if embedder is None:
+        raise UsageError("Reindexing needs an embedder: pass Memory(embeddings=...).")
+    view = yield from repository.view()
+    size = 2 * len((yield from embedder.query("size")))
+    with view.lock:
+        stale = [
+            (key, item)
+            for key, item in view.items.items()
+            if isinstance(item, Mention | Distillate | Summary)
+            and not (item.embedding and item.embedding.model == embedder.model and len(item.embedding.vector) == size)
+        ]
+    for start in range(0, len(stale), _REINDEX_BATCH):
+        chunk = stale[start : start + _REINDEX_BATCH]
+        embeddings = yield from embedder.documents([item.text for _, item in chunk])
+        view = yield from session.repository_of(session.user).view()
+        items: dict[str, Item] = {
+            key: replace(item, embedding=embedding)
+            for (key, item), embedding in zip(chunk, embeddings, strict=True)
+            if view.items.get(key) == item  # not deleted meanwhile
+        }
+        yield from repository.commit((yield from session.calibration(view)) | items)
+        if progress:
+            progress(start + len(chunk), len(stale))
+    yield from repository.reload()
+    return len(stale)

@@ -1,0 +1,1 @@
+"""The write subgraph: score_importance -> check_novelty -> increment_and_distill."""

@@ -1,0 +1,101 @@
+"""The pages that change nothing."""
+
+import asyncio
+import re
+import uuid
+
+import msgspec
+from langchain_core.messages import HumanMessage
+from starlette.responses import Response
+
+from memgraph.errors import MemgraphError, UsageError
+from memgraph.inspector.listing import containing, paged, select
+from memgraph.inspector.visit import Visit
+from memgraph.records import Record
+
+
+async def home(visit: Visit) -> Response:
+    if visit.chosen is not None:
+        return await memories(visit)
+    names = await visit.memory.ausers()
+    return visit.go_to("", user=names[0]) if len(names) == 1 else await _show_users(visit, names)
+
+
+async def users(visit: Visit) -> Response:
+    return visit.go_to("") if visit.own is not None else await _show_users(visit, await visit.memory.ausers())
+
+
+async def _show_users(visit: Visit, names: list[str]) -> Response:
+    found = containing(names, visit.query.get("q", ""), str)
+    return await visit.show("users.html", everyone=len(names), page=paged(found, visit.query.get("page", "")))
+
+
+async def memories(visit: Visit) -> Response:
+    records: list[Record] = await visit.memory.alist(visit.user)
+    dormant = visit.query.get("show") == "dormant"
+    if dormant:  # only an export has what is stored but never recalled
+        live = {record.id for record in records}
+        stored = (await visit.memory.aexport(visit.user))["memories"]
+        records = [msgspec.convert(fields, Record) for fields in stored if fields["id"] not in live]
+    page, kinds = await asyncio.to_thread(select, records, visit.query)
+    return await visit.show("memories.html", stored=len(records), dormant=dormant, page=page, kinds=kinds)
+
+
+async def detail(visit: Visit, problem: str | None = None) -> Response:
+    versions = await visit.versions()
+    current = versions[-1]
+    # Only a listing knows the last hit, and whether the memory is in use.
+    listed = next((record for record in await visit.memory.alist(visit.user) if record.id == current.id), None)
+    parts = [await visit.memory.ahistory(visit.user, part) for part in current.parts]
+    return await visit.show(
+        "detail.html",
+        400 if problem else 200,
+        record=listed or current,
+        dormant=listed is None,
+        versions=versions,
+        parts=[history[-1] for history in parts if history],
+        problem=problem,
+    )
+
+
+async def gate(visit: Visit) -> Response:
+    user, text = visit.user, visit.field("message")
+    if not text.strip():
+        return await visit.show("gate.html")
+    # A new id, or words that were once written would count as a message already heard.
+    message = HumanMessage(text, id=uuid.uuid4().hex)
+    try:
+        result = await visit.memory.awrite(user, [message], dry_run=True)
+    except MemgraphError as error:
+        return await _show_problem(visit, "gate.html", error)
+    return await visit.show("gate.html", decisions=result.decisions)
+
+
+async def recall(visit: Visit) -> Response:
+    user = visit.user
+    try:
+        budget = _budget(visit.field("budget"))
+        result = await visit.memory.arecall(user, visit.field("query").strip() or None, budget=budget, dry_run=True)
+    except MemgraphError as error:
+        return await _show_problem(visit, "recall.html", error)
+    return await visit.show("recall.html", result=result)
+
+
+async def export(visit: Visit) -> Response:
+    data = await visit.memory.aexport(visit.user)
+    body = await asyncio.to_thread(lambda: msgspec.json.format(msgspec.json.encode(data)))
+    name = re.sub(r"[^A-Za-z0-9@_-]+", "-", f"memories-{visit.user}")[:80].rstrip("-")
+    download = {"Content-Disposition": f'attachment; filename="{name}.json"'}
+    return Response(body, headers=download, media_type="application/json")
+
+
+def _budget(typed: str) -> int | None:
+    try:
+        return int(typed) if typed.strip() else None
+    except ValueError:
+        raise UsageError("A budget is a whole number of tokens, such as 500.") from None
+
+
+async def _show_problem(visit: Visit, template: str, error: MemgraphError) -> Response:
+    """The form again, with what was typed."""
+    return await visit.show(template, 400 if isinstance(error, UsageError) else 502, problem=str(error))

@@ -1,0 +1,185 @@
+"""Read chat logs as people have them: OpenAI-style or LangChain messages, with or without ids and times."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from memgraph import UsageError, limits
+from memgraph.cli.jsonfile import JsonFile
+from memgraph.cli.times import DateOrder, read_time
+from memgraph.messages import identify, text_of
+from memgraph.records import digest
+
+_USER = {"user", "human", "customer", "用户"}
+_ASSISTANT = {"assistant", "ai", "bot", "model", "gpt", "agent", "助手"}
+_UNREAD = {"system", "developer", "tool", "function", "functioncall", "functioncalloutput", "reasoning", "remove"}
+_TIMES = ("at", "timestamp", "createdat", "createtime", "created", "sentat", "datetime", "ts")
+_THREADS = ("threadid", "conversationid", "sessionid")
+_SHAPE = 'a message looks like {"role": "user", "content": "..."}'
+
+
+@dataclass
+class Conversation:
+    """Every message has an id, so that any stretch of them can be written alone."""
+
+    thread_id: str | None
+    messages: list[BaseMessage] = field(default_factory=list)
+
+
+def read_log(
+    file: JsonFile, *, thread_id: str | None = None, order: DateOrder | None = None, ignore_ids: bool = False
+) -> list[Conversation]:
+    """The whole log, checked. System prompts and tool traffic are left out: they are never judged."""
+    reader = _Reader(order, ignore_ids)
+    conversations: dict[tuple[int, str | None], Conversation] = {}
+    for value in file.values:
+        for entry, envelope, place in _entries(value, None, value):
+            about = _fields(envelope or {})
+            try:
+                fields = _message_fields(entry)
+                message = reader.message(fields, about)
+            except UsageError as error:
+                raise file.error(place, str(error)) from None
+            if message:
+                named = thread_id or _first(fields, _THREADS) or _first(about, _THREADS)
+                thread = None if named is None else str(named)
+                conversations.setdefault((id(envelope), thread), Conversation(thread)).messages.append(message)
+    if not any(message.type == "human" for each in conversations.values() for message in each.messages):
+        raise UsageError(f"{file.name} holds no message from the user: {_SHAPE}.")
+    for conversation in conversations.values():
+        _fill_in(conversation)
+    return list(conversations.values())
+
+
+def _entries(value: Any, envelope: dict[str, Any] | None, place: object) -> Iterator[tuple[Any, Any, object]]:
+    """Each message, with the object whose `messages` hold it and the nearest value that has a line."""
+    if isinstance(value, dict):
+        fields = _fields(value)
+        state = fields.get("values")  # a LangGraph thread
+        listed = (state if isinstance(state, dict) else fields).get("messages")
+        if not isinstance(listed, list):
+            yield value, envelope, value
+            return
+        for entry in listed:
+            yield from _entries(entry, value, value)
+    elif isinstance(value, list) and not (len(value) == 2 and isinstance(value[0], str)):
+        for entry in value:
+            yield from _entries(entry, envelope, place)
+    else:
+        yield value, envelope, place
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+def _fields(entry: dict[str, Any]) -> dict[str, Any]:
+    return {_fold(key): value for key, value in entry.items()}
+
+
+def _first(fields: dict[str, Any], names: tuple[str, ...]) -> Any:
+    values = (value.strip() if isinstance(value := fields.get(name), str) else value for name in names)
+    return next((value for value in values if value not in (None, "")), None)
+
+
+def _message_fields(entry: Any) -> dict[str, Any]:
+    """One flat dict, whichever way the message was serialised."""
+    if isinstance(entry, list):
+        return {"role": entry[0], "content": entry[1]}
+    if not isinstance(entry, dict):
+        raise UsageError(f"{str(entry)[:40]!r} is not a message: {_SHAPE}")
+    fields = _fields(entry)
+    if "lc" in fields and isinstance(path := fields.get("id"), list) and path:  # LangChain's dumpd
+        fields |= {"type": path[-1], "id": None}
+    for wrapper in ("kwargs", "data", "message"):
+        if isinstance(fields.get(wrapper), dict) and "content" not in fields:
+            fields |= {name: value for name, value in _fields(fields.pop(wrapper)).items() if value is not None}
+    for extra in ("additionalkwargs", "metadata", "responsemetadata"):
+        if isinstance(fields.get(extra), dict):
+            nested = _fields(fields[extra])
+            fields = {name: nested[name] for name in (*_TIMES, "date", "time", *_THREADS) if name in nested} | fields
+    return fields
+
+
+class _Reader:
+    def __init__(self, order: DateOrder | None, ignore_ids: bool) -> None:
+        self._order, self._ignore_ids = order, ignore_ids
+        self._said: dict[str, str] = {}
+        self._users: set[str] = set()
+
+    def message(self, fields: dict[str, Any], about: dict[str, Any]) -> BaseMessage | None:
+        named = _first(fields, ("role", "sender", "type"))
+        if named is None:
+            raise UsageError(f"this message has no role: {_SHAPE}")
+        role = re.sub("message(chunk)?$", "", _fold(str(named)))
+        if role in _UNREAD:
+            return None
+        if role not in _USER | _ASSISTANT:
+            raise UsageError(f"the role {str(named)[:40]!r} is unknown: use user, assistant, system or tool")
+        text, at = _text(fields, required=role in _USER), self._time(fields) or self._time(about)
+        extra = {"at": at.isoformat()} if at else {}
+        if role in _ASSISTANT:
+            return AIMessage(text, additional_kwargs=extra) if text else None
+        limits.require(len(text), limits.MESSAGE_CHARS, "characters in one message", "split it")
+        if (user := _first(fields, ("userid",)) or _first(about, ("userid",))) is not None:
+            self._users.add(str(user))
+            if len(self._users) > 1:
+                raise UsageError(f"the log mixes users ({', '.join(sorted(self._users))}): split it by user_id")
+        name = _first(fields, ("name",))
+        return HumanMessage(text, id=self._id(fields, text, at), name=name and str(name), additional_kwargs=extra)
+
+    def _time(self, fields: dict[str, Any]) -> datetime | None:
+        value = _first(fields, _TIMES)
+        if value is None:
+            day, clock = _first(fields, ("date",)), _first(fields, ("time",))
+            value = f"{day} {clock}" if day and re.match(r"\d\d?:", str(clock)) else clock or day
+        return None if value is None else read_time(value, self._order)
+
+    def _id(self, fields: dict[str, Any], text: str, at: datetime | None) -> str | None:
+        given = None if self._ignore_ids else _first(fields, ("id", "messageid"))
+        if given is None:
+            return None
+        name = str(given)
+        if re.fullmatch(r"\d+(\.0)?", name):  # a row number, which the next log will use again
+            return f"{name.removesuffix('.0')}-{digest(text, at and at.timestamp())[:8]}"
+        limits.require(len(name), limits.ID_CHARS, "characters in a message id", "pass --ignore-ids")
+        if self._said.setdefault(name, text) != text:
+            raise UsageError(f"an earlier message has the id {name!r} too: make ids unique, or pass --ignore-ids")
+        return name
+
+
+def _text(fields: dict[str, Any], *, required: bool) -> str:
+    name = next((name for name in ("content", "text", "message") if name in fields), None)
+    if name is None and required:
+        raise UsageError(f"this message has no content: {_SHAPE}")
+    content = fields[name] if name else None
+    parts = content if isinstance(content, list) else [] if content is None else [content]
+    if not all(isinstance(part, str) or (isinstance(part, dict) and "type" in part) for part in parts):
+        raise UsageError('the content is neither text nor a list of parts such as {"type": "text", "text": "..."}')
+    parts = [part.get("text") or "" if _is_output(part) else part for part in parts]
+    return text_of(HumanMessage([part for part in parts if isinstance(part, str | dict)])).strip()
+
+
+def _is_output(part: str | dict[str, Any]) -> bool:
+    return isinstance(part, dict) and part["type"] == "output_text"
+
+
+def _fill_in(conversation: Conversation) -> None:
+    messages, seen = conversation.messages, Counter[str]()
+    at = next((message.additional_kwargs["at"] for message in messages if message.additional_kwargs), None)
+    for message, by_position in zip(messages, identify(messages, conversation.thread_id), strict=True):
+        if message.additional_kwargs and not message.id:
+            # Its time tells it from the same words on another day, wherever the log begins.
+            said = datetime.fromisoformat(message.additional_kwargs["at"]).timestamp()
+            key = digest(conversation.thread_id, message.type, said, message.content)
+            seen[key] += 1
+            message.id = digest(key, seen[key])
+        message.id = message.id or by_position
+        # Dated now, a message with no time would outrank everything said after it.
+        if at := message.additional_kwargs.get("at", at):
+            message.additional_kwargs["at"] = at

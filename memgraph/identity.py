@@ -1,6 +1,6 @@
 """Whose memory a run may touch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -12,7 +12,6 @@ from memgraph.text.terms import storable
 
 User = str | int | UUID
 ANY_USER = "memgraph:any-user"
-_STUDIO = "langgraph-studio-user"
 
 
 def user_name(user: object) -> str:
@@ -23,20 +22,30 @@ def user_name(user: object) -> str:
     return name
 
 
-def may_choose_user(caller: Any) -> bool:
-    """Studio, and service callers that were given the permission, act for any user."""
-    return caller.identity == _STUDIO or ANY_USER in (getattr(caller, "permissions", None) or ())
+def may_choose_user(caller: Any, permissions: Iterable[str] = ()) -> bool:
+    """Studio, and service callers that were given the permission, act for any user.
+
+    Studio is known by its type, or by the `kind` that the server stores with a queued run. Its name proves
+    nothing: a deployment gives it the developer's id, and anyone could sign up under the dev server's.
+    """
+    from langgraph_sdk.auth.types import StudioUser
+
+    if isinstance(caller, StudioUser) or getattr(caller, "kind", None) == "StudioUser":
+        return True
+    return ANY_USER in {*permissions, *(getattr(caller, "permissions", None) or ())}
 
 
 def current_user(runtime: Runtime[Any], configurable: Mapping[str, Any]) -> str:
     caller = runtime.server_info.user if runtime.server_info else None
-    if caller is not None and caller.identity and not may_choose_user(caller):
+    # A server without auth gives an empty identity. Clients cannot set the permissions key.
+    permissions = configurable.get("langgraph_auth_permissions") or ()
+    if caller is not None and caller.identity != "" and not may_choose_user(caller, permissions):
         return user_name(caller.identity)
     context = runtime.context
     user = context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", None)
     if user is None:
         user = configurable.get("user_id")
-    if user is None:
+    if user is None or user == "":
         raise UsageError(
             'memgraph found no user id: pass context={"user_id": ...} to the run, '
             'or put "user_id" in config["configurable"].'

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import builtins
+import copy
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from langchain_core.embeddings import Embeddings
@@ -14,6 +16,7 @@ from langchain_core.messages import BaseMessage, SystemMessage
 from langchain_core.runnables import Runnable
 from langgraph.store.base import BaseStore
 
+from memgraph.errors import UsageError
 from memgraph.identity import User
 from memgraph.messages import Messages, convert
 from memgraph.policy import Policy
@@ -29,6 +32,14 @@ from memgraph.storage.repository import list_users
 from memgraph.text.dates import When, moment
 from memgraph.upkeep import consolidation, forgetting, given, hygiene, transfer
 from memgraph.write import graph as writing
+
+if TYPE_CHECKING:
+    from langchain.agents.middleware import AgentMiddleware
+    from langchain_core.tools import BaseTool
+
+    from memgraph.agents.background import Background
+
+_DELAY_SECONDS = 5.0
 
 
 class Memory:
@@ -54,6 +65,13 @@ class Memory:
         shared: Sequence[User] | Callable[[str], Sequence[User]] = (),
     ) -> None:
         self._setup = Setup.of(model, store, embeddings, policy or Policy(), scope, shared)
+        self._background = _new_background()
+
+    def _on(self, store: BaseStore) -> Memory:
+        """This memory, with its caches and waiting writes, making its direct calls on `store`."""
+        bound = copy.copy(self)
+        bound._setup = dataclasses.replace(self._setup, store=store)
+        return bound
 
     @property
     def policy(self) -> Policy:
@@ -79,6 +97,39 @@ class Memory:
         state = as_mapping(state)
         return [with_block(system, state), *with_reminder(convert(state.get("messages") or []), state)]
 
+    def write_later(
+        self, *, delay: float = _DELAY_SECONDS, server_graph: str | None = None
+    ) -> Runnable[Any, dict[str, Any]]:
+        """A node to use in place of `write_graph`: it writes once the thread has been quiet for `delay` seconds.
+
+        On LangGraph Server, `server_graph` is the name under which `write_graph` is served, and the write is
+        one of the server's delayed runs.
+        """
+        return self._background.node(self._setup, delay, server_graph)
+
+    def middleware(
+        self, *, background: bool = False, delay: float | None = None, server_graph: str | None = None
+    ) -> AgentMiddleware[Any, Any]:
+        """Recall and write for `create_agent`. With `background`, it writes as `write_later` does."""
+        from memgraph.agents.middleware import MemoryMiddleware
+
+        if background:
+            write = self.write_later(delay=_DELAY_SECONDS if delay is None else delay, server_graph=server_graph)
+            return MemoryMiddleware(self.recall_graph, write)
+        if delay is not None or server_graph is not None:
+            raise UsageError("delay and server_graph apply to background writes: add background=True.")
+        return MemoryMiddleware(self.recall_graph, self.write_graph)
+
+    def tools(self) -> builtins.list[BaseTool]:
+        """`remember`, `search_memory` and `forget_memory`, for the user of the run that calls them."""
+        from memgraph.agents import tools
+
+        return tools.build(self._setup, self._background.settle)
+
+    def _flush(self) -> Steps[None]:
+        """Finish this process's background writes now, and raise the first failure since the last flush."""
+        return self._background.flush()
+
     def _write(
         self,
         user: User,
@@ -90,7 +141,10 @@ class Memory:
     ) -> Steps[WriteResult]:
         """Judge the user's messages that have not been heard before. `at` is when they were said."""
         state = {"messages": messages, "memory_write": {"at": moment(at).isoformat(), "dry_run": dry_run}}
-        state = yield from self._setup.session(user, thread_id).run(writing.NODES, state)
+        session = self._setup.session(user, thread_id)
+        if not dry_run:  # the messages may ask to forget something that still waits
+            yield from self._background.settle(session)
+        state = yield from session.run(writing.NODES, state)
         return WriteResult(msgspec.convert(state["memory_decisions"], list[Decision]))
 
     def _recall(
@@ -142,11 +196,15 @@ class Memory:
 
     def _forget(self, user: User, id: str) -> Steps[bool]:
         """Delete one memory with its history and all that derives from it. False if there was none."""
-        return forgetting.forget(self._setup.session(user), [id])
+        session = self._setup.session(user)
+        yield from self._background.settle(session)
+        return (yield from forgetting.forget(session, [id]))
 
     def _erase(self, user: User) -> Steps[int]:
         """Delete everything about the user, and say how many memories that was."""
-        return forgetting.erase(self._setup.session(user))
+        session = self._setup.session(user)
+        yield from self._background.discard(session)
+        return (yield from forgetting.erase(session))
 
     def _export(self, user: User) -> Steps[dict[str, Any]]:
         """Everything held about the user, as JSON-ready data."""
@@ -175,6 +233,7 @@ class Memory:
         return transfer.reindex(self._setup.session(user), progress)
 
     write, awrite = twins(_write)
+    flush, aflush = twins(_flush)
     recall, arecall = twins(_recall)
     remember, aremember = twins(_remember)
     list, alist = twins(_list)
@@ -188,3 +247,9 @@ class Memory:
     consolidate, aconsolidate = twins(_consolidate)
     sweep, asweep = twins(_sweep)
     reindex, areindex = twins(_reindex)
+
+
+def _new_background() -> Background:
+    from memgraph.agents.background import Background
+
+    return Background()

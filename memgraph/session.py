@@ -10,7 +10,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.config import get_config
-from langgraph.runtime import get_runtime
+from langgraph.runtime import Runtime, get_runtime
 from langgraph.store.base import BaseStore
 from msgspec import structs
 
@@ -33,6 +33,7 @@ from memgraph.text.tokens import Counter, counter
 logger = logging.getLogger("memgraph")
 State = Mapping[str, Any]
 Update = dict[str, Any]
+SOURCE_THREAD = "memory_thread_id"  # names the conversation, in a run that writes for another thread
 
 
 @dataclass(frozen=True)
@@ -77,23 +78,28 @@ class Setup:
         )
 
     def direct_store(self) -> BaseStore:
-        if self.store is None:
+        store = self.store if self.store is not None else _graph_store()
+        if store is None:
             raise UsageError("A direct call needs a store: pass one, as in Memory(store=InMemoryStore()).")
-        return self.store
+        return store
 
     def session(self, user: User, thread_id: object = None) -> "Session":
         return self._open(self.direct_store(), user, thread_id, in_graph=False)
 
     def graph_session(self) -> "Session":
         """The session of the graph run that is calling."""
-        runtime, configurable = get_runtime(), get_config().get("configurable", {})
+        runtime = _runtime()
+        if runtime is None:
+            raise UsageError("memgraph's nodes and tools run inside a graph. Outside one, call write() or recall().")
+        configurable = get_config().get("configurable", {})
         store = runtime.store if runtime.store is not None else self.store
         if store is None:
             raise UsageError(
                 "memgraph found no store: compile the graph with one, as in "
                 "builder.compile(store=InMemoryStore()) or create_agent(..., store=...)."
             )
-        return self._open(store, current_user(runtime, configurable), configurable.get("thread_id"), in_graph=True)
+        thread_id = configurable.get(SOURCE_THREAD) or configurable.get("thread_id")
+        return self._open(store, current_user(runtime, configurable), thread_id, in_graph=True)
 
     def node(self, body: Callable[["Session", State], Steps[Update]]) -> Runnable[Any, Update]:
         def run_node(state: Any) -> Steps[Update]:
@@ -152,6 +158,18 @@ class Session:
             logger.warning("Could not calibrate the embedder; the next write tries again: %s", error)
             return {}
         return {f"c-{digest(calibration.model)}": structs.replace(calibration, epoch=view.epoch)}
+
+
+def _runtime() -> Runtime[Any] | None:
+    try:
+        return get_runtime()
+    except (RuntimeError, KeyError):
+        return None
+
+
+def _graph_store() -> BaseStore | None:
+    runtime = _runtime()
+    return runtime.store if runtime else None
 
 
 def as_mapping(state: Any) -> State:

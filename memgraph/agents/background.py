@@ -1,100 +1,110 @@
-"""Writes off the reply's path, debounced per thread."""
+"""Take writes off the reply's path, without letting one land after a later forget or erase."""
 
+import asyncio
 import logging
-import threading
-import time
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from memgraph.errors import describe
+from langchain_core.runnables import Runnable
+from langgraph.runtime import get_runtime
+from langgraph.store.base.batch import AsyncBatchedBaseStore
+
+from memgraph.agents import server
+from memgraph.agents.batch import Batch
+from memgraph.agents.queue import WriteQueue
+from memgraph.errors import UsageError, describe
+from memgraph.judges import signals
+from memgraph.messages import convert, current_turn, identify, text_of
+from memgraph.session import Session, Setup, State, Update
+from memgraph.state import WriteOutput
+from memgraph.steps import Steps, T, call
+from memgraph.text.dates import moment
+from memgraph.text.sentences import sentences
+from memgraph.write.graph import NODES
 
 logger = logging.getLogger("memgraph")
-_WORKERS = 4
-
-
-@dataclass
-class _Job:
-    user: str
-    due: float
-    writes: list[Callable[[], object]]
+_LONGEST_DELAY = 86_400
 
 
 class Background:
-    """One user's jobs run in order; different users' run side by side."""
-
     def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._queued: dict[Hashable, _Job] = {}
-        self._running: set[str] = set()
-        self._errors: list[Exception] = []
-        self._workers = 0
-        self._flushes_at_exit = False
+        self._queue = WriteQueue()
+        self._on_server = False
 
-    def submit(self, user: str, thread_id: str | None, delay: float, write: Callable[[], object]) -> None:
-        """Queue a write, and put off the thread's earlier ones until it has been quiet for `delay` seconds."""
-        with self._changed:
-            job = self._queued.setdefault((user, thread_id), _Job(user, 0, []))
-            job.due = time.monotonic() + delay
-            job.writes.append(write)
-            if not self._flushes_at_exit:
-                # `atexit` is too late: by then the thread pools that models and downloads use refuse work.
-                threading._register_atexit(self._flush_at_exit)  # type: ignore[attr-defined]
-                self._flushes_at_exit = True
-            if self._workers < min(_WORKERS, len(self._queued) + len(self._running)):
-                self._workers += 1
-                threading.Thread(target=self._work, name="memgraph-writer", daemon=True).start()
-            self._changed.notify_all()
+    def node(self, setup: Setup, delay: float, server_graph: str | None) -> Runnable[Any, Update]:
+        if isinstance(delay, bool) or not isinstance(delay, int | float) or not 0 <= delay <= _LONGEST_DELAY:
+            raise UsageError(f"delay is a number of seconds from 0 to {_LONGEST_DELAY:,}, not {delay!r}.")
+        if setup.policy.review:
+            raise UsageError("Policy(review=True) pauses the run, which a background write cannot: use write_graph.")
 
-    def wait(self, user: str | None = None) -> None:
-        """Run what is queued, for one user or all, without its delay."""
-        with self._changed:
-            while True:
-                queued = [job for job in self._queued.values() if user in (None, job.user)]
-                if not queued and not any(user in (None, running) for running in self._running):
-                    return
-                if any(job.due for job in queued):
-                    for job in queued:
-                        job.due = 0
-                    self._changed.notify_all()
-                self._changed.wait()
-
-    def flush(self) -> None:
-        self.wait()
-        with self._changed:
-            errors, self._errors = self._errors, []
-        if errors:
-            raise errors[0] if len(errors) == 1 else ExceptionGroup("Background memory writes failed", errors)
-
-    def _flush_at_exit(self) -> None:
-        self.wait()
-        if self._errors:
-            logger.error("%d background memory writes failed, and flush() never reported them.", len(self._errors))
-
-    def _work(self) -> None:
-        while job := self._next():
-            for write in job.writes:
+        def write_later(session: Session, state: State) -> Steps[Update]:
+            server_info = get_runtime().server_info
+            served = server_graph if server_info and server_info.graph_id else None
+            self._on_server |= served is not None
+            messages = convert(state.get("messages") or [])
+            turn, ids = current_turn(messages), identify(messages, session.thread_id)
+            said = [text_of(messages[i]) for i in turn]
+            if state.get("memory_flush") or any(map(_is_explicit, said)):
+                yield from self.settle(session)
+                return _output((yield from session.run(NODES, dict(state))))
+            # What waits is also kept in the thread's state, so a later turn makes up for a write that was lost.
+            wanted = {ids[i]: moment(None).isoformat() for i in turn} | (state.get("memory_pending") or {})
+            batch = yield from Batch.cut(session, messages, wanted)
+            if batch.pending and served:
                 try:
-                    write()
+                    yield from _on_loop(server.schedule, batch, served, delay)
                 except Exception as error:
-                    logger.error("A background memory write failed with %s; flush() raises it.", describe(error))
-                    with self._changed:
-                        self._errors = [*self._errors[-99:], error]
-            with self._changed:
-                self._running.remove(job.user)
-                self._changed.notify_all()
+                    fix = f"serve memory.write_graph as {served!r} in langgraph.json"
+                    logger.warning("Could not schedule a delayed run (%s), so writing now: %s.", describe(error), fix)
+                    return _output((yield from batch.write()))
+            elif batch.pending:
+                loop = yield from call(_no_loop, _running_loop)
+                needs_loop = isinstance(session.repository.store, AsyncBatchedBaseStore)
+                self._queue.submit(batch, delay, loop if needs_loop else None)
+                if any(map(signals.may_ask_to_forget, said)):  # if the judge finds that it does, order matters
+                    self._queue.hurry(session.user)
+            return {"memory_pending": dict(batch.pending), "memory_decisions": []}
 
-    def _next(self) -> _Job | None:
-        with self._changed:
-            while self._queued:
-                free = [
-                    (job.due, i, key)
-                    for i, (key, job) in enumerate(self._queued.items())
-                    if job.user not in self._running
-                ]
-                due, _, key = min(free, default=(None, 0, None))
-                if due is not None and due <= time.monotonic():
-                    self._running.add(self._queued[key].user)
-                    return self._queued.pop(key)
-                self._changed.wait(None if due is None else due - time.monotonic())
-            self._workers -= 1
-            return None
+        return setup.node(write_later)
+
+    def flush(self) -> Steps[None]:
+        return _off_loop(self._queue.flush)
+
+    def settle(self, session: Session) -> Steps[None]:
+        """Write now what waits for this user."""
+        for batch in (yield from self._take(session)):
+            yield from self._queue.write(batch)
+
+    def discard(self, session: Session) -> Steps[None]:
+        """See to it that what waits for this user is never judged."""
+        for batch in (yield from self._take(session)):
+            yield from batch.session.repository.mark_heard(batch.pending)
+
+    def _take(self, session: Session) -> Steps[list[Batch]]:
+        scheduled = (yield from _on_loop(server.waiting, session)) if self._on_server else []
+        return scheduled + (yield from _off_loop(self._queue.take, session.user))
+
+
+def _is_explicit(text: str) -> bool:
+    """A request to remember or to forget holds by the time that the reply is returned."""
+    return any(signals.to_remember(s) is not None or signals.to_forget(s) is not None for s in sentences(text))
+
+
+def _output(state: State) -> Update:
+    return {key: state[key] for key in WriteOutput.__annotations__}
+
+
+def _off_loop(blocking: Callable[..., T], *args: Any) -> Steps[T]:
+    return call(blocking, lambda *args: asyncio.to_thread(blocking, *args), *args)
+
+
+def _on_loop(awaitable: Callable[..., Coroutine[Any, Any, T]], *args: Any) -> Steps[T]:
+    return call(lambda *args: asyncio.run(awaitable(*args)), awaitable, *args)
+
+
+def _no_loop() -> asyncio.AbstractEventLoop | None:
+    return None
+
+
+async def _running_loop() -> asyncio.AbstractEventLoop | None:
+    return asyncio.get_running_loop()

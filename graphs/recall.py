@@ -1,0 +1,5 @@
+"""messages -> the memory block."""
+
+from graphs.environment import memory
+
+graph = memory.recall_graph

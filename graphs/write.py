@@ -1,0 +1,5 @@
+"""messages -> decisions."""
+
+from graphs.environment import memory
+
+graph = memory.write_graph

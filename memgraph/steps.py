@@ -29,7 +29,7 @@ def done(value: T) -> Steps[T]:
 
 def _advance(steps: Steps[T], result: Any, error: Exception | None) -> Call | StopIteration:
     try:
-        return steps.throw(error) if error else steps.send(result)
+        return steps.send(result) if error is None else steps.throw(error)
     except StopIteration as finished:
         return finished
 

@@ -19,6 +19,7 @@ BATCH = 2_000
 # Offset paging loses rows on Postgres, so a listing is one search.
 EVERYTHING = 2**31 - 1
 _ATTEMPTS = 12
+_POSTGRES_CONFLICTS = ("40001", "40P01")
 
 
 def send(store: BaseStore, ops: Sequence[Op]) -> Steps[list[Any]]:
@@ -28,13 +29,18 @@ def send(store: BaseStore, ops: Sequence[Op]) -> Steps[list[Any]]:
             try:
                 results += yield from call(_batch, _abatch, store, ops[start : start + BATCH])
                 break
-            except (sqlite3.OperationalError, RuntimeError) as error:
-                # Another process holds the SQLite file, or another thread is growing an InMemoryStore.
-                passing = "is locked" in str(error) or "during iteration" in str(error)
-                if not passing or attempt == _ATTEMPTS - 1:
+            except Exception as error:
+                if not _passes(error) or attempt == _ATTEMPTS - 1:
                     raise
                 yield from call(time.sleep, asyncio.sleep, 0.001 * 2**attempt)
     return results
+
+
+def _passes(error: Exception) -> bool:
+    """Another process holds the SQLite file or the Postgres rows, or another thread is growing an InMemoryStore."""
+    if isinstance(error, sqlite3.OperationalError | RuntimeError):
+        return "is locked" in str(error) or "during iteration" in str(error)
+    return getattr(error, "sqlstate", None) in _POSTGRES_CONFLICTS
 
 
 def _batch(store: BaseStore, ops: Sequence[Op]) -> list[Any]:
@@ -51,6 +57,9 @@ def _batch(store: BaseStore, ops: Sequence[Op]) -> list[Any]:
 
 async def _abatch(store: BaseStore, ops: Sequence[Op]) -> list[Any]:
     with contextlib.suppress(NotImplementedError):  # SqliteStore is sync only
+        if isinstance(store, AsyncBatchedBaseStore):
+            # Cancelled mid-batch, AsyncSqliteStore stays in its transaction and fails every later call.
+            return await asyncio.shield(store.abatch(ops))
         return await store.abatch(ops)
     return await asyncio.to_thread(store.batch, ops)
 

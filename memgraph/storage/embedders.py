@@ -156,6 +156,11 @@ class Embedder:
                 self._parked.update({digest(t): e for t, e in found.items() if isinstance(e, Embedding)})
         return [found[text] for text in texts]
 
+    def drop_parked(self) -> None:
+        """A write that failed between its nodes leaves vectors here, and they may be of what is being forgotten."""
+        with self._lock:
+            self._parked.clear()
+
     def calibration(self) -> Steps[Calibration]:
         """Measured once, and stored with a user's first memories, so that recall embeds only its query."""
         if self._calibration is None:

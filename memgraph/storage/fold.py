@@ -28,12 +28,12 @@ def fold(
     memory_id: str,
     mentions: Sequence[Keyed],
     distillates: Sequence[Distillate],
-    adjustment: Adjustment | None,
+    adjustments: Sequence[Adjustment],
     policy: Policy,
 ) -> list[Version]:
     """The versions, oldest first. The later-said claim is the current one."""
     runs = _runs(mentions)
-    doubtful = all(mention.weak for _, mention in mentions)
+    doubtful = all(mention.weak for _, mention in mentions) and not any(a.pinned for a in adjustments)
     versions = []
     for run in runs:
         keys, said = zip(*run, strict=True)
@@ -47,13 +47,14 @@ def fold(
             importance = max(importance, policy.threshold)
         kind, ttl = first.kind, next((m.ttl_days for m in reversed(said) if m.ttl_days), None)
         pinned = any([mention.pinned for mention in said])  # noqa: C419  (faster, and a cold start runs it per memory)
-        if adjustment:
+        fixed = last.expires_at
+        for adjustment in adjustments:
             pinned = pinned if adjustment.pinned is None else adjustment.pinned
             importance, kind = adjustment.importance or importance, adjustment.kind or kind
-            ttl = adjustment.ttl_days or ttl
+            if adjustment.ttl_days:
+                ttl, fixed = adjustment.ttl_days, None
         expires_at = None
         if not pinned:
-            fixed = None if adjustment and adjustment.ttl_days else last.expires_at
             expires_at = fixed or _after(last.source.at, policy.held_days if held else ttl or policy.ttl(kind))
         wording = next((d for d in distillates if d.basis[0] in keys), first) if distillates else first
         keyed = first if first.key else next((mention for mention in said if mention.key), first)

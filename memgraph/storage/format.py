@@ -87,9 +87,10 @@ class Summary(_Item, frozen=True):
 
 
 class Adjustment(_Item, frozen=True):
-    """What a person changed about a record, apart from its text."""
+    """One thing that a person changed about a record, apart from its text. Each field has its own item."""
 
     memory: str
+    order: int
     pinned: bool | None = None
     importance: int | None = None
     kind: str | None = None
@@ -111,6 +112,8 @@ class Tombstone(_Item, frozen=True):
 
 class Erasure(_Item, frozen=True):
     """Holds the current epoch."""
+
+    at: datetime
 
 
 class Blank(_Item, frozen=True):
@@ -168,8 +171,12 @@ def parse(value: Any) -> Item:
     if require_readable(value) != FORMAT or str(value.get("type")) not in _types:
         raise ValueError("it has no known format and type")
     item = msgspec.convert(value, _types[value["type"]])
-    if isinstance(item, Mention) and not (item.claims and item.source.at.tzinfo):
-        raise ValueError("it has no claim, or a time with no zone")
+    if isinstance(item, Mention):
+        sound = item.claims and item.source.at.tzinfo and (item.expires_at is None or item.expires_at.tzinfo)
+        if not (sound and 0 <= item.order < 2**63):
+            raise ValueError("it has no claim, no valid order, or a time with no zone")
+    elif isinstance(item, Hit | Erasure) and not item.at.tzinfo:
+        raise ValueError("it has a time with no zone")
     return item
 
 

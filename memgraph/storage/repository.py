@@ -5,62 +5,26 @@ entry. A reader whose head still matches is fresh after one get. Otherwise it li
 what it has not seen. A writer does the same after its own commit, since its head may cover another's.
 """
 
-import threading
 import time
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from cachetools import LRUCache
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, MatchCondition, PutOp, SearchOp
 
-from memgraph.policy import Policy
 from memgraph.records import digest
 from memgraph.steps import Steps
 from memgraph.storage import format
 from memgraph.storage.access import BATCH, EVERYTHING, send
+from memgraph.storage.cache import Cached
+from memgraph.storage.cache import ViewCache as ViewCache
 from memgraph.storage.format import HEAD_KEY, Blank, Change, Head, Heard, Hit, Item, Shelf
+from memgraph.storage.hits import HitBuffer
 from memgraph.storage.view import View
 
 _JOURNAL_MAX, _JOURNAL_KEPT = 40, 20
 _KEYS_PER_ENTRY = 100
-_CACHED_ITEMS, _ITEMS_PER_USER = 150_000, 50
-
-
-@dataclass
-class _Cached:
-    view: View
-    head: str | None
-    listed: frozenset[str]  # the journal when it was last read
-    seen: dict[str, None]  # entries already applied, oldest first
-    hits: dict[str, datetime] = field(default_factory=dict)  # not yet in the store
-    hits_saved: float = -float("inf")
-
-
-class ViewCache:
-    """The most recently used views, bounded by the items that they hold together."""
-
-    def __init__(self, policy: Policy, model: str | None) -> None:
-        self.policy, self.model = policy, model
-        self._lock = threading.Lock()
-        self._views: LRUCache[str, _Cached] = LRUCache(
-            _CACHED_ITEMS,
-            lambda cached: min(len(cached.view.items) + _ITEMS_PER_USER, _CACHED_ITEMS * 9 // 10),
-        )
-
-    def get(self, user: str) -> _Cached | None:
-        with self._lock:
-            return self._views.get(user)
-
-    def put(self, user: str, cached: _Cached) -> None:
-        with self._lock:
-            self._views[user] = cached
-
-    def drop(self, user: str) -> None:
-        with self._lock:
-            self._views.pop(user, None)
 
 
 class Repository:
@@ -68,7 +32,8 @@ class Repository:
 
     def __init__(self, store: BaseStore, scope: str, user: str, cache: ViewCache) -> None:
         self.store, self.scope, self.user, self._cache = store, scope, user, cache
-        self._cached: _Cached | None = None
+        self._cached: Cached | None = None
+        self._listed: frozenset[str] = frozenset()  # our own copy: other threads move the cache's back and forth
         self._journal: dict[str, Change] = {}
         self._own: set[str] = set()
 
@@ -78,22 +43,25 @@ class Repository:
 
     def reload(self) -> Steps[View]:
         """A view read whole from the store, which also finds what an interrupted removal left."""
-        self._cache.drop(self.user)
-        return (yield from self._refresh({})).view
+        return (yield from self._refresh({}, whole=True)).view
 
     def mark(self) -> list[str]:
         """The journal as last read. `changed_since` compares against it."""
-        return sorted(self._cached.listed) if self._cached else []
+        return sorted(self._listed)
 
     def changed_since(self, mark: Sequence[str]) -> bool:
         """Whether anyone else has committed since the mark."""
-        return bool(self._cached and self._cached.listed - self._own - set(mark))
+        return bool(self._listed - self._own - set(mark))
 
     def commit(
         self, items: Mapping[str, Item], *, remove: Iterable[str] = (), heard: Iterable[str] = ()
     ) -> Steps[View]:
         """Put and remove items, then delete whatever that has left void."""
         view = yield from self._publish({**items, **dict.fromkeys(remove, Blank())}, heard)
+        with view.lock:
+            revoked = sorted(view.revoked & view.garbage)
+        if revoked:
+            view = yield from self._publish(dict.fromkeys(revoked, Blank()), ())
         with view.lock:
             garbage = sorted(view.garbage)
         if garbage:
@@ -112,17 +80,21 @@ class Repository:
     def note_hits(self, memory_ids: Iterable[str], at: datetime, *, every: float) -> Steps[None]:
         """Buffer hits, and save them if `every` seconds have passed. They are outside the journal."""
         cached = self._cached or (yield from self._refresh({}))
-        with cached.view.lock:
-            cached.hits.update(dict.fromkeys(memory_ids, at))
-            if not cached.hits or time.monotonic() - cached.hits_saved < every:
-                return
-            hits, cached.hits, cached.hits_saved = cached.hits, {}, time.monotonic()
-        yield from self.put("hits", {key: Hit(at=at) for key, at in hits.items() if cached.view.current(key)})
+        cached.hits.note(memory_ids, at)
+        if hits := cached.hits.due(every):
+            yield from send(self.store, self._hit_puts(cached, hits))
+            cached.hits.saved(hits)
 
     def last_hits(self) -> Steps[dict[str, datetime]]:
         stored = yield from self.listing("hits")
         hits = {key: hit.at for key, hit in stored.items() if isinstance(hit, Hit)}
-        return hits | (self._cached.hits if self._cached else {})
+        waiting = self._cached.hits.waiting() if self._cached else {}
+        return hits | {name: max(at, hits.get(name, at)) for name, at in waiting.items()}
+
+    def delete_hits(self, memory_ids: Collection[str]) -> Steps[None]:
+        if self._cached:
+            self._cached.hits.discard(memory_ids)
+        yield from self.delete("hits", memory_ids)
 
     def listing(self, shelf: Shelf) -> Steps[dict[str, Item | None]]:
         """Every item on a shelf; None for an unreadable one."""
@@ -147,6 +119,9 @@ class Repository:
     def _markers(self, message_ids: Iterable[str]) -> list[PutOp]:
         return self._puts("heard", {digest(message_id): Heard() for message_id in message_ids})
 
+    def _hit_puts(self, cached: Cached, hits: Mapping[str, datetime]) -> list[PutOp]:
+        return self._puts("hits", {name: Hit(at=at) for name, at in hits.items() if cached.view.current(name)})
+
     def _fetch(self, shelf: Shelf, keys: Collection[str]) -> Steps[dict[str, Item | None]]:
         space = self._space(shelf)
         found = yield from send(self.store, [GetOp(space, key, refresh_ttl=False) for key in keys])
@@ -160,6 +135,10 @@ class Repository:
     def _publish(self, items: Mapping[str, Item], heard: Iterable[str]) -> Steps[View]:
         keys, size = list(items), BATCH // 2
         markers = self._markers(heard)
+        # Most turns store no memory, but every turn stores a marker. Waiting hits travel with it.
+        hits = self._cached.hits.news() if self._cached and markers else {}
+        if self._cached:
+            markers += self._hit_puts(self._cached, hits)
         own: dict[str, Sequence[str]] = {}
         for start in range(0, len(keys), size):
             chunk = keys[start : start + size]
@@ -172,6 +151,8 @@ class Repository:
             if format.ERASURE_KEY not in chunk:
                 own[entry] = chunk
         yield from send(self.store, markers)
+        if self._cached and hits:
+            self._cached.hits.saved(hits)
         if not keys:
             return (yield from self.view())
         cached = yield from self._refresh(own)
@@ -186,21 +167,25 @@ class Repository:
             yield from self.delete("journal", oldest)
             self._journal = {}
 
-    def _refresh(self, own: Mapping[str, Sequence[str]]) -> Steps[_Cached]:
+    def _refresh(self, own: Mapping[str, Sequence[str]], *, whole: bool = False) -> Steps[Cached]:
         cached = self._cache.get(self.user)
-        listed_before = cached.listed if cached else frozenset()
+        head_before, listed = None, frozenset[str]()
+        if cached and not whole:
+            with cached.view.lock:
+                head_before, listed = cached.head, cached.listed
         stored = (yield from self._fetch("head", [HEAD_KEY]))[HEAD_KEY]
         head = stored.change if isinstance(stored, Head) else None
-        if cached is None or head is None or head != cached.head:
+        if cached is None or head is None or head != head_before:
             entries = yield from self.listing("journal")
             self._journal = {
                 entry: change if isinstance(change, Change) else Change(at=0, keys=None)
                 for entry, change in entries.items()
             }
-            if cached is None or not (yield from self._catch_up(cached, listed_before, head, own)):
-                cached = yield from self._load(head, cached)
+            if cached is None or not (yield from self._catch_up(cached, listed, head, own)):
+                cached = yield from self._load(head, cached.hits if cached else HitBuffer())
             self._cache.put(self.user, cached)
-        self._cached = cached
+            listed = frozenset(self._journal)
+        self._cached, self._listed = cached, listed
         return cached
 
     def _known_entries(self) -> set[str]:
@@ -208,7 +193,7 @@ class Repository:
 
     def _catch_up(
         self,
-        cached: _Cached,
+        cached: Cached,
         listed_before: frozenset[str],
         head: str | None,
         own: Mapping[str, Sequence[str]],
@@ -235,24 +220,23 @@ class Repository:
             cached.head, cached.listed = head, frozenset(self._journal)
         return True
 
-    def _load(self, head: str | None, before: _Cached | None) -> Steps[_Cached]:
+    def _load(self, head: str | None, hits: HitBuffer) -> Steps[Cached]:
         view = View(self.user, self._cache.policy, self._cache.model)
         items = yield from self.listing("items")
         view.apply(items)
         view.unreadable = [key for key, item in items.items() if item is None]
-        cached = _Cached(view, head, frozenset(self._journal), dict.fromkeys(self._known_entries()))
-        if before:
-            cached.hits, cached.hits_saved = before.hits, before.hits_saved
-        return cached
+        return Cached(view, head, frozenset(self._journal), dict.fromkeys(self._known_entries()), hits)
 
 
-def list_users(store: BaseStore, scope: str) -> Steps[list[str]]:
+def list_users(store: BaseStore, scope: str, *, erased_too: bool = False) -> Steps[list[str]]:
     """Users with at least one mention. An erased user leaves only markers."""
     prefix = format.scope_prefix(scope)
     [spaces] = yield from send(
         store, [ListNamespacesOp((MatchCondition("prefix", prefix),), max_depth=3, limit=EVERYTHING)]
     )
     users = sorted(format.user_of(space) for space in spaces if space[:2] == prefix and len(space) == 3)
+    if erased_too:
+        return users
     probes = [
         SearchOp(format.namespace(scope, user, "items"), format.MENTIONS, limit=1, refresh_ttl=False) for user in users
     ]

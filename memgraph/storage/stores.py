@@ -1,20 +1,24 @@
 """Open the stores that the command line and the inspector take."""
 
+import logging
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from langgraph.store.base import BaseStore
+from langgraph.store.base import BaseStore, Op, PutOp, Result
 
 from memgraph.errors import UsageError
 
 if TYPE_CHECKING:
     from langgraph.store.postgres import PostgresStore
     from langgraph.store.sqlite import SqliteStore
+
+logger = logging.getLogger("memgraph")
+_EMPTY_THE_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
 
 
 @contextmanager
@@ -30,13 +34,25 @@ def open_store(location: str | os.PathLike[str]) -> Iterator[BaseStore]:
 def _sqlite(location: str) -> Iterator[BaseStore]:
     from langgraph.store.sqlite import SqliteStore
 
+    class ScrubbingStore(SqliteStore):
+        has_deleted = False
+
+        def batch(self, ops: Iterable[Op]) -> list[Result]:
+            ops = list(ops)
+            results = super().batch(ops)
+            if any(isinstance(op, PutOp) and op.value is None and op.namespace[-1] == "items" for op in ops):
+                self.has_deleted = True
+                with self.lock:  # a checkpointer puts the file in WAL mode, and the log keeps deleted text
+                    self.conn.execute(_EMPTY_THE_LOG)
+            return results
+
     if "://" in location:
         raise UsageError("A store is a SQLite file's path or a postgresql:// URL.")
     path = Path(location).expanduser()
     try:
         connection = sqlite3.connect(path, timeout=60, check_same_thread=False, isolation_level=None)
         connection.execute("PRAGMA secure_delete = ON")
-        store = SqliteStore(connection)
+        store = ScrubbingStore(connection)
         _set_up(store)
     except sqlite3.Error as error:
         raise UsageError(
@@ -47,8 +63,17 @@ def _sqlite(location: str) -> Iterator[BaseStore]:
         try:
             yield store
         finally:
-            # If another program put the file in WAL mode, deleted text waits in the log until this.
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if store.has_deleted:
+                _scrub(connection)
+
+
+def _scrub(connection: sqlite3.Connection) -> None:
+    """Rewrite the file: secure_delete misses the copies left when rows moved, or by another program."""
+    try:
+        connection.execute("VACUUM")
+        connection.execute(_EMPTY_THE_LOG)
+    except sqlite3.OperationalError as error:
+        logger.warning("Deleted text may remain in the file's free space until a VACUUM: %s", error)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 
 from memgraph.policy import Policy
 from memgraph.records import Record
@@ -37,9 +38,12 @@ class View:
         self.index = Index(model)
         self.items: dict[str, Content] = {}
         self.epoch = 0
+        self.erased_at: datetime | None = None
         self.is_preview = False
         self.calibration: Calibration | None = None
         self.garbage: set[str] = set()  # void items that are still in the store
+        # Void summaries. One may look sound again to a view that missed a step, so its removal is journalled.
+        self.revoked: set[str] = set()
         self.unreadable: list[str] = []
         self._keys: dict[str, list[str]] = {}
         self._versions: dict[str, list[Version]] = {}
@@ -49,7 +53,8 @@ class View:
         self._summary_of: dict[str, str] = {}
 
     def resolve(self, memory_id: str) -> str:
-        return root(self._aliases, memory_id)
+        with self.lock:
+            return root(self._aliases, memory_id)
 
     def versions(self, memory_id: str) -> list[Version]:
         with self.lock:
@@ -65,8 +70,10 @@ class View:
             return [versions[-1].record for versions in self._versions.values()]
 
     def keys_of(self, memory_id: str) -> list[str]:
+        """A record's items, oldest mention first, so that a removal cut short never revives an old version."""
         with self.lock:
-            return list(self._keys.get(self.resolve(memory_id), ()))
+            said = [key for version in self.versions(memory_id) for key in version.mentions]
+            return list(dict.fromkeys([*said, *self._keys.get(self.resolve(memory_id), ())]))
 
     def claiming(self, claim: str) -> Version | None:
         """The current version of the record in which this was ever said, word for word."""
@@ -95,20 +102,26 @@ class View:
     def apply(self, changes: Mapping[str, Item | None]) -> None:
         """Take in items as the store now has them; None is an item that is gone."""
         if isinstance(erasure := changes.get(ERASURE_KEY), Erasure):
-            self.epoch = erasure.epoch
+            self.epoch, self.erased_at = erasure.epoch, erasure.at
         touched: set[str] = set()
-        for key, item in changes.items():
+        buried = [item.mention for item in changes.values() if isinstance(item, Tombstone) and item.epoch >= self.epoch]
+        for key in buried:
+            if key in self.items:
+                self._void(key, touched)
+        for key in changes:
             if key in self.items:
                 self._detach(key, touched)
-            self.garbage.discard(key)
-            if isinstance(item, Blank) or (item is not None and item.epoch < self.epoch):
+        self._regroup(touched)
+        self.garbage.difference_update(changes)
+        self.revoked.difference_update(changes)
+        barred = set(buried)
+        for key, item in changes.items():
+            if item is None:
+                continue
+            if isinstance(item, Blank) or item.epoch < self.epoch or key in barred or tombstone_key(key) in self.items:
                 self.garbage.add(key)
             elif isinstance(item, Content):
                 self._attach(key, item, touched)
-        for key, item in changes.items():
-            mention = item.mention if isinstance(item, Tombstone) else key
-            if mention in self.items and tombstone_key(mention) in self.items:
-                self._void(mention, touched)
         summaries = {key for key, item in changes.items() if isinstance(item, Summary)}
         summaries |= {self._summary_of[name] for name in touched if name in self._summary_of}
         self._refold(touched)
@@ -122,14 +135,12 @@ class View:
             self.calibration = item
         if not isinstance(item, _OF_A_RECORD):
             return
-        memory_id = self.resolve(item.memory)
-        if isinstance(item, Mention):
-            self._by_claim[item.claims[0]] = item.memory
-            if item.joins:
-                memory_id, merged = unite(self._aliases, (memory_id, *item.joins))
-                for other in merged:
-                    self._keys.setdefault(memory_id, []).extend(self._keys.pop(other, ()))
-                touched.update(merged)
+        memory_id = root(self._aliases, item.memory)
+        if isinstance(item, Mention) and item.joins:
+            memory_id, merged = unite(self._aliases, (memory_id, *item.joins))
+            for other in merged:
+                self._keys.setdefault(memory_id, []).extend(self._keys.pop(other, ()))
+            touched.update(merged)
         self._keys.setdefault(memory_id, []).append(key)
         touched.add(memory_id)
 
@@ -143,6 +154,18 @@ class View:
             memory_id = self.resolve(item.memory)
             self._keys[memory_id].remove(key)
             touched.add(memory_id)
+            if isinstance(item, Mention):
+                self._by_claim.pop(item.claims[0], None)
+
+    def _regroup(self, touched: set[str]) -> None:
+        """Two records are one only while a mention joins them, so those that lost an item are joined afresh."""
+        if not touched or not self._aliases:
+            return
+        loosened = {old: new for old in self._aliases if (new := root(self._aliases, old)) in touched}
+        for old in loosened:
+            del self._aliases[old]
+        for key in [key for memory_id in set(loosened.values()) for key in self._keys.pop(memory_id, ())]:
+            self._attach(key, self.items[key], touched)
 
     def _void(self, key: str, touched: set[str]) -> None:
         self._detach(key, touched)
@@ -151,7 +174,6 @@ class View:
     def _refold(self, memory_ids: Iterable[str]) -> None:
         stale: list[Version] = []
         fresh: list[Version] = []
-        ended = set()
         for memory_id in memory_ids:
             if before := self._versions.pop(memory_id, None):
                 stale += before
@@ -161,33 +183,29 @@ class View:
                 self._versions[memory_id] = versions
                 self._index_key(versions[-1].record, present=True)
                 fresh += versions
-            elif memory_id not in self._aliases:
-                ended.add(memory_id)
         if stale:
             self.index.remove(stale)
-        for version in stale:
-            if version.record.id in ended:
-                self._by_claim.pop(version.claim, None)
-        if ended:  # so that the same words, said anew, start from nothing
-            self._aliases = {old: new for old, new in self._aliases.items() if self.resolve(old) not in ended}
         self.index.add(sorted(fresh, key=lambda version: version.order))
 
     def _fold(self, memory_id: str) -> list[Version]:
         held = [(key, self.items[key]) for key in self._keys.get(memory_id, ())]
         mentions = [(key, item) for key, item in held if isinstance(item, Mention)]
-        distillates, adjustment = [], None
+        for _, mention in mentions:
+            self._by_claim[mention.claims[0]] = memory_id
+        distillates, adjustments = [], []
         if len(held) > len(mentions):
             for key, item in sorted(held, key=lambda pair: pair[0]):
                 if isinstance(item, Distillate) and item.basis and all(map(self.items.__contains__, item.basis)):
                     distillates.append(item)
                 elif isinstance(item, Adjustment) and mentions:
-                    adjustment = adjustment or item
+                    adjustments.append(item)
                 elif not isinstance(item, Mention):
                     self._void(key, set())
+            adjustments.sort(key=lambda adjustment: adjustment.order)
         if not mentions:
             self._keys.pop(memory_id, None)
             return []
-        return fold(self.user, memory_id, mentions, distillates, adjustment, self.policy)
+        return fold(self.user, memory_id, mentions, distillates, adjustments, self.policy)
 
     def _index_key(self, record: Record, *, present: bool) -> None:
         if record.key:
@@ -208,8 +226,9 @@ class View:
         if not isinstance(summary, Summary):
             return
         parts = [part for mention in summary.basis if (part := self._free_part(mention))]
-        if not parts or len(parts) < len(summary.basis):
+        if not parts or len({part.record.id for part in parts}) < len(summary.basis):
             self._void(key, set())
+            self.revoked.add(key)
             return
         version = summarise(key, summary, parts)
         expires_at = version.record.expires_at

@@ -7,6 +7,7 @@ from memgraph.session import Session
 from memgraph.steps import Steps
 from memgraph.storage.format import ERASURE_KEY, Erasure, Item, Mention, Tombstone
 from memgraph.storage.view import View, tombstone_key
+from memgraph.text.dates import moment
 
 
 def forget(session: Session, memory_ids: Iterable[str], *, heard: Iterable[str] = ()) -> Steps[bool]:
@@ -15,10 +16,12 @@ def forget(session: Session, memory_ids: Iterable[str], *, heard: Iterable[str] 
     with view.lock:
         keys = [key for memory_id in _with_kin(view, memory_ids) for key in view.keys_of(memory_id)]
         mentions = {key: item for key in keys if isinstance(item := view.items[key], Mention)}
-        doomed = {view.resolve(mention.memory) for mention in mentions.values()}
+        doomed = {name for mention in mentions.values() for name in (mention.memory, *mention.joins)}
     tombstones: dict[str, Item] = {tombstone_key(key): Tombstone(mention=key, epoch=view.epoch) for key in mentions}
+    # Hits go first: once the mentions are gone, a retry could not name them.
+    yield from session.repository.delete_hits(doomed)
     yield from session.repository.commit(tombstones, remove=keys, heard={*heard, *_messages(mentions.values())})
-    yield from session.repository.delete("hits", doomed)
+    _drop_vectors(session)
     return bool(mentions)
 
 
@@ -31,10 +34,16 @@ def erase(session: Session) -> Steps[int]:
         mentions = [item for item in view.items.values() if isinstance(item, Mention)]
     yield from repository.mark_heard(_messages(mentions))
     # The new epoch voids every item at once; the commit then deletes them.
-    view = yield from repository.commit({ERASURE_KEY: Erasure(epoch=view.epoch + 1)})
+    view = yield from repository.commit({ERASURE_KEY: Erasure(epoch=view.epoch + 1, at=moment(None))})
     yield from repository.delete("items", view.unreadable)
-    yield from repository.delete("hits", (yield from repository.listing("hits")))
+    yield from repository.delete_hits({*(yield from repository.listing("hits")), *(yield from repository.last_hits())})
+    _drop_vectors(session)
     return count
+
+
+def _drop_vectors(session: Session) -> None:
+    if session.setup.embedder:
+        session.setup.embedder.drop_parked()
 
 
 def _messages(mentions: Iterable[Mention]) -> set[str]:

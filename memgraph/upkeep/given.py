@@ -2,117 +2,62 @@
 
 import time
 import uuid
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Annotated, Any
+from itertools import groupby
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
-from pydantic import BaseModel
 
-from memgraph import limits
 from memgraph.errors import NotFoundError, UsageError
 from memgraph.judges.local.attributes import attribute
-from memgraph.judges.protocol import Candidate
-from memgraph.policy import Policy
-from memgraph.records import GIVEN, Decision, Record, Source, digest, note_fields
+from memgraph.records import GIVEN, Action, Decision, Record, Source, digest, note_fields
 from memgraph.session import Session
 from memgraph.steps import Steps
+from memgraph.storage.fold import Version
 from memgraph.storage.format import Adjustment, Item, Mention
 from memgraph.storage.view import View
 from memgraph.text.dates import moment
-from memgraph.text.secrets import redact
-from memgraph.text.terms import fingerprint, storable
+from memgraph.text.terms import fingerprint
 from memgraph.upkeep.hygiene import evict
-from memgraph.write.outcomes import decide, evicted
-from memgraph.write.work import Entry
-
-Given = str | Mapping[str, Any] | BaseModel
-_Importance = Annotated[int, msgspec.Meta(ge=1, le=10)]
-_Days = Annotated[float, msgspec.Meta(gt=0, le=365_000)]
-
-
-class _Origin(msgspec.Struct, forbid_unknown_fields=True):
-    message_id: str | None = None
-    thread_id: str | None = None
-    at: Any = None
-
-
-class _Item(msgspec.Struct, forbid_unknown_fields=True):
-    text: str = ""
-    key: str | None = None
-    value: str | int | float | None = None
-    kind: str = "fact"
-    importance: _Importance = 7
-    pinned: bool = False
-    standing: bool = False
-    ttl_days: _Days | None = None
-    expires_at: Any = None
-    data: Any = None
-    at: Any = None
-    source: str | _Origin | None = None
-    count: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 1
+from memgraph.upkeep.items import Days, Importance, clean, parse_items
+from memgraph.upkeep.items import Given as Given
+from memgraph.write.outcomes import evicted
 
 
 class _Changes(msgspec.Struct):
     pinned: bool | None
-    importance: _Importance | None
+    importance: Importance | None
     kind: str | None
-    ttl_days: _Days | None
+    ttl_days: Days | None
 
 
 def remember(session: Session, items: Iterable[Given], now: datetime) -> Steps[list[Decision]]:
-    given = [items] if isinstance(items, str | Mapping | BaseModel) else list(items)
-    limits.require(len(given), limits.REMEMBER_ITEMS, "items in one call", "remember them in parts")
-    parsed = []
-    for number, item in enumerate(given, 1):
-        try:
-            parsed.append(_parse(item, session.policy, now))
-        except (UsageError, msgspec.ValidationError) as error:
-            kind = type(error) if isinstance(error, UsageError) else UsageError
-            fields = "" if isinstance(error, UsageError) else f" (fields: {', '.join(_Item.__struct_fields__)})"
-            raise kind(f"Item {number}: {str(error).rstrip('.')}{fields}. Nothing was stored.") from None
-    limits.require(sum(n for _, n in parsed), limits.IMPORT_ITEMS, "mentions in one call", "remember them in parts")
+    parsed = parse_items(items, session.policy, now)
     view = yield from session.repository.view()
-    embeddings = yield from session.embed([entry.candidate.text for entry, _ in parsed])
-    mentions: dict[str, Item] = {}
-    latest: dict[str, tuple[str, str]] = {}  # record -> its last claim and mention in this call
-    by_key: dict[str, str] = {}
-    placed, order = [], time.time_ns()
-    for (entry, count), embedding in zip(parsed, embeddings, strict=True):
-        candidate = entry.candidate
-        claim = fingerprint(candidate.text, (candidate.key or "").casefold())
-        if candidate.key:
-            holders = view.keyed(candidate.key)
-            default = holders[0].record.id if holders else digest("key", candidate.key.casefold())
-            entry.memory = by_key.setdefault(candidate.key.casefold(), default)
-        else:
-            entry.memory = known.record.id if (known := view.claiming(claim)) else digest(claim)
-        for nth in range(count):
-            message_id = candidate.source.message_id or GIVEN + claim[:8]
-            source = replace(candidate.source, message_id=f"{message_id}-{nth + 1}" if nth else message_id)
-            last_claim, key = latest.get(entry.memory, ("", ""))
-            if last_claim != claim + source.message_id:
-                again = None if entry.memory in latest and not nth else _given_before(view, entry.memory, claim, source)
-                key = again or f"m-{uuid.uuid4().hex[:20]}"
-            latest[entry.memory] = (claim + source.message_id, key)
-            mentions[key] = Mention(
-                **note_fields(candidate),
-                memory=entry.memory,
-                claims=(claim,),
-                source=source,
-                order=order + len(mentions),
-                embedding=None if nth else embedding,
-                epoch=view.epoch,
-            )
-            if not nth:
-                placed.append((entry, key))
-    if mentions:
-        view = yield from session.repository.commit((yield from session.calibration(view)) | mentions)
-    for entry, key in placed:
-        decide(entry, view, session.policy, key)
-    removals = yield from evict(session, now)
-    return [entry.decision for entry, _ in placed if entry.decision] + list(map(evicted, removals))
+    texts = list({mention.text: None for mention, _ in parsed})
+    embeddings = dict(zip(texts, (yield from session.embed(texts)), strict=True))
+    calibration = (yield from session.calibration(view)) if parsed else {}
+    by_record: dict[str, list[Mention]] = defaultdict(list)
+    orders, order = [], time.time_ns()
+    with view.lock:
+        for mention, count in parsed:
+            memory, *joins = _records_for(view, mention)
+            orders.append(order)
+            first = replace(mention, memory=memory, joins=tuple(joins), order=order, epoch=view.epoch)
+            by_record[memory].append(replace(first, embedding=embeddings[mention.text]))
+            for nth in range(1, count):
+                source = replace(mention.source, message_id=f"{mention.source.message_id}-{nth + 1}")
+                by_record[memory].append(replace(first, source=source, order=order + nth))
+            order += count
+        keyed = [pair for memory, mentions in by_record.items() for pair in _with_keys(view, memory, mentions)]
+        known = {key for key, _ in keyed if key in view.items}
+    view = yield from session.repository.commit(calibration | dict(keyed))
+    decisions = _decisions(view, sorted(keyed, key=lambda pair: pair[1].order), known)
+    removals = yield from evict(session, now, exactly=True)
+    return [decisions[order] for order in orders] + list(map(evicted, removals))
 
 
 def update(session: Session, memory_id: str, text: str | None, changes: Mapping[str, Any]) -> Steps[Record]:
@@ -126,36 +71,15 @@ def update(session: Session, memory_id: str, text: str | None, changes: Mapping[
         raise UsageError(f"Cannot update: {error}.") from None
     if checked.kind is not None:
         session.policy.shape(checked.kind, record.data)
-    items: dict[str, Item] = {}
-    if wanted := {name: value for name, value in changes.items() if value is not None}:
-        key, before = f"a-{record.id}", Adjustment(memory=record.id, epoch=view.epoch)
-        with view.lock:
-            for held in view.keys_of(record.id):
-                if isinstance(item := view.items[held], Adjustment):
-                    key, before = held, item
-        items[key] = replace(before, **wanted)
-    if text is not None and (text := _clean(text)) != record.text:
+    blank = Adjustment(memory=record.id, order=time.time_ns(), epoch=view.epoch)
+    items: dict[str, Item] = {
+        f"a-{record.id}-{name}": replace(blank, **{name: value}) for name, value in changes.items() if value is not None
+    }
+    if text is not None and (text := clean(text)) != record.text:
+        if record.data is not None:
+            raise UsageError("New text would contradict this memory's data: remember new data under the same key.")
         [embedding] = yield from session.embed([text])
-        key, found = f"m-{uuid.uuid4().hex[:20]}", attribute(text)
-        said = max(moment(None), record.said_at + timedelta(microseconds=1))
-        corrected = replace(
-            record,
-            text=text,
-            reason="corrected by a person",
-            key=record.key or (found and found.key),
-            value=found and found.value,
-            event_date=None,
-            expires_at=None,
-        )
-        items[key] = Mention(
-            **note_fields(corrected),
-            memory=record.id,
-            claims=(digest(key),),
-            source=Source(GIVEN + key[2:10], said),
-            order=time.time_ns(),
-            embedding=embedding,
-            epoch=view.epoch,
-        )
+        items[_new_key()] = replace(_correction(view, record, text), embedding=embedding)
     return require((yield from session.repository.commit(items)), memory_id)
 
 
@@ -166,58 +90,121 @@ def require(view: View, memory_id: str) -> Record:
     return version.record
 
 
-def _given_before(view: View, memory_id: str, claim: str, source: Source) -> str | None:
-    """The mention that already says this from this source, so that giving it again only refreshes it."""
+def _new_key() -> str:
+    # Not derived from the words: what is given again after a forget must get past its tombstone.
+    return f"m-{uuid.uuid4().hex[:20]}"
+
+
+def _stored(view: View, version: Version) -> list[tuple[str, Mention]]:
+    return [(key, item) for key in version.mentions if isinstance(item := view.items[key], Mention)]
+
+
+def _records_for(view: View, mention: Mention) -> list[str]:
+    """The record that it belongs to, then any others that hold its key."""
+    if mention.key:
+        holders = [version.record.id for version in view.keyed(mention.key)]
+        return holders or [view.resolve(digest("key", mention.key.casefold()))]
+    known = view.claiming(mention.claims[0])
+    return [known.record.id if known else digest(mention.claims[0])]
+
+
+def _with_keys(view: View, memory_id: str, mentions: list[Mention]) -> Iterator[tuple[str, Mention]]:
+    """What the same source gave before keeps its key, so that giving it again only refreshes it."""
+    versions = view.versions(memory_id)
+    mentions.sort(key=lambda mention: mention.source.at)
+    runs = [list(run) for _, run in groupby(mentions, lambda mention: mention.claims[0])]
+    repeated = versions[len(versions) - _overlap(view, versions, runs) :]
+    past = {
+        (old.claims[0], old.source.message_id, old.source.at): key
+        for version in versions[:-1]
+        for key, old in _stored(view, version)
+        if old.source.at < versions[-1].record.said_at
+    }
+    for place, run in enumerate(runs):
+        stored = _stored(view, repeated[place]) if place < len(repeated) else []
+        given = {old.source.message_id: (key, old) for key, old in stored if old.claims[0] == run[0].claims[0]}
+        for mention in run:
+            source = mention.source
+            key, old = given.get(source.message_id, ("", None))
+            if old is None or old.source.at > source.at:
+                key = past.pop((mention.claims[0], source.message_id, source.at), None) or _new_key()
+            else:  # it keeps what it was found to repeat or join
+                mention = replace(mention, claims=old.claims, joins=tuple({*old.joins, *mention.joins}))
+            given[source.message_id] = (key, mention)
+            yield key, mention
+
+
+def _overlap(view: View, versions: Sequence[Version], runs: Sequence[Sequence[Mention]]) -> int:
+    """How many of the last versions this call starts with: the current one, or those of a call that it retries."""
+    last_call = [version for version in versions if version.record.said_at == versions[-1].record.said_at]
+    claims = [{old.claims[0] for _, old in _stored(view, version)} for version in last_call]
+    for size in range(min(len(claims), len(runs)), 0, -1):
+        if all(runs[place][0].claims[0] in claims[place - size] for place in range(size)):
+            return size
+    return 0
+
+
+def _decisions(view: View, keyed: Sequence[tuple[str, Mention]], known: set[str]) -> dict[int, Decision]:
+    """By the mention's order. `known` are the keys that were in the store before."""
+    ours, decisions = {key for key, _ in keyed} - known, {}
     with view.lock:
-        versions = view.versions(memory_id)
-        for version in versions:
-            for key in version.mentions:
-                mention = view.items[key]
-                same = isinstance(mention, Mention) and mention.claims[0] == claim
-                if isinstance(mention, Mention) and same and mention.source.message_id == source.message_id:
-                    if (version is versions[-1] and mention.source.at <= source.at) or mention.source.at == source.at:
-                        return key
-    return None
+        histories = [view.versions(name) for name in {mention.memory for _, mention in keyed}]
+    places = {key: (history, i) for history in histories for i, v in enumerate(history) for key in v.mentions}
+    met: set[int] = set()
+    for key, mention in keyed:
+        action: Action = "rejected"
+        reason, memory_id = "it was deleted while it was being stored", None
+        if key in places:
+            history, place = places[key]
+            version, current = history[place], history[-1]
+            memory_id = current.record.id
+            if id(version) in met or not ours.issuperset(version.mentions):
+                action, reason = "reinforced", "already known, and refreshed"
+            elif version is not current and current.order < mention.order:
+                action, reason = "superseded", f"kept as history: “{current.record.text}” was said later"
+            elif place and history[place - 1].order < mention.order:
+                action, reason = "superseded", f"replaces “{history[place - 1].record.text}”"
+            else:
+                action, reason = "created", mention.reason
+            met.add(id(version))
+        decisions[mention.order] = Decision(
+            action=action,
+            text=mention.text,
+            reason=reason,
+            kind=mention.kind,
+            importance=mention.importance,
+            memory_id=memory_id,
+            source=mention.source,
+        )
+    return decisions
 
 
-def _clean(text: str) -> str:
-    if not isinstance(text, str) or not text.strip():
-        raise UsageError("A memory needs some text.")
-    limits.require(len(text), limits.MEMORY_CHARS, "characters in one memory", "split it into several")
-    return redact(storable(text.strip()))
-
-
-def _parse(given: Given, policy: Policy, now: datetime) -> tuple[Entry, int]:
-    if isinstance(given, BaseModel):
-        kind = next((name for name, schema in policy.kinds.items() if schema is type(given)), type(given).__name__)
-        given = {"kind": kind, "data": given}
-    elif isinstance(given, Mapping) and isinstance(source := given.get("source"), Source):
-        given = {**given, "source": {name: getattr(source, name) for name in _Origin.__struct_fields__}}
-    item = _Item(given) if isinstance(given, str) else msgspec.convert(given, _Item)
-    data = policy.shape(item.kind, item.data)
-    if data is None and item.data is not None:
-        raise UsageError(f"the kind {item.kind!r} takes no data: give it a schema in Policy(kinds=...)")
-    value = None if item.value is None else str(item.value)
-    text = item.text or (f"{item.key}: {value}" if item.key and value else "")
-    text = _clean(text or ", ".join(f"{name}: {field}" for name, field in (data or {}).items()))
-    origin = item.source if isinstance(item.source, _Origin) else _Origin(item.source)
-    said = origin.at or item.at
-    candidate = Candidate(
+def _correction(view: View, record: Record, text: str) -> Mention:
+    said = max(moment(None), record.said_at + timedelta(microseconds=1))
+    found, speaker = attribute(text), record.sources[-1].speaker
+    with view.lock:
+        earlier = [old for version in view.versions(record.id) for _, old in _stored(view, version)]
+        current = [old for version in view.versions(record.id)[-1:] for _, old in _stored(view, version)]
+    # Given under a key, it is claimed as `remember` would claim it; otherwise as the user's own words would be.
+    is_given = any(old.source.message_id.startswith(GIVEN) for old in earlier)
+    claim = fingerprint(text, (record.key or "").casefold() if is_given else speaker or "")
+    if any(claim in old.claims for old in current):  # the person wants this wording, not one more repeat
+        claim = digest(claim, said)
+    fixed = current[-1].expires_at if current else None
+    corrected = replace(
+        record,
         text=text,
-        kind=item.kind,
-        importance=item.importance,
-        reason="given by the application",
-        key=storable(item.key.strip()) if item.key else None,
-        value=value if value and value in text else None,
-        data=data,
-        pinned=item.pinned,
-        standing=item.standing,
-        ttl_days=item.ttl_days,
-        expires_at=moment(item.expires_at) if item.expires_at else None,
-        source=Source(
-            storable(origin.message_id or ""),
-            moment(said) if said else now,
-            storable(origin.thread_id) if origin.thread_id else None,
-        ),
+        reason="corrected by a person",
+        key=record.key or (found and found.key),
+        value=found and found.value,
+        event_date=None,
+        expires_at=fixed if fixed and fixed > said else None,
     )
-    return Entry(candidate), item.count
+    return Mention(
+        **note_fields(corrected),
+        memory=record.id,
+        claims=(claim,),
+        source=Source(GIVEN + claim[:8], said, speaker=speaker),
+        order=time.time_ns(),
+        epoch=view.epoch,
+    )

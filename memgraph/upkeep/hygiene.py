@@ -1,6 +1,6 @@
 """Expiry and eviction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -24,18 +24,24 @@ def lapsed(view: View, memory_id: str, now: datetime) -> list[str]:
     return []
 
 
-def evict(session: Session, now: datetime) -> Steps[list[Removal]]:
-    """Bring the user back within capacity."""
+def evict(session: Session, now: datetime, *, exactly: bool = False) -> Steps[list[Removal]]:
+    """Bring the user back within capacity.
+
+    Unless `exactly`, a thousandth more goes, so that a full user does not pay for an eviction on every write.
+    """
     view = yield from session.repository.view()
     capacity = session.policy.max_memories
     with view.lock:
-        if capacity is None or len(view.index) <= capacity or _counted(view.index).sum() <= capacity:
+        if capacity is None or len(view.index) <= capacity:
+            return []
+        counted = _counted(view.index)
+        if counted.sum() <= capacity or not (counted & ~view.index["pinned"]).any():
             return []
     hits = yield from session.repository.last_hits()
     with view.lock:
-        due = _over_capacity(view, _counted(view.index), hits, now, session.policy)
-    yield from _remove(session, view, due)
-    return due
+        spare = 0 if exactly else capacity // 1000
+        due = _over_capacity(view, _counted(view.index), hits, now, session.policy, spare)
+    return (yield from _remove(session, view, due, hits))
 
 
 def sweep(session: Session, now: datetime, *, dry_run: bool) -> Steps[list[Removal]]:
@@ -59,10 +65,7 @@ def sweep(session: Session, now: datetime, *, dry_run: bool) -> Steps[list[Remov
             due += [Removal(index.at(slot).record, reason) for slot in np.flatnonzero(idle)]
             left &= ~idle
         due += _over_capacity(view, left, hits, now, policy)
-    if not dry_run:
-        yield from _remove(session, view, due)
-        yield from repository.delete("hits", [name for name in hits if not view.current(name)])
-    return due
+    return due if dry_run else (yield from _remove(session, view, due, hits))
 
 
 def _counted(index: Index) -> Mask:
@@ -78,13 +81,12 @@ def _last_used(view: View, hits: dict[str, datetime]) -> np.typing.NDArray[np.fl
 
 
 def _over_capacity(
-    view: View, counted: Mask, hits: dict[str, datetime], now: datetime, policy: Policy
+    view: View, counted: Mask, hits: dict[str, datetime], now: datetime, policy: Policy, spare: int = 0
 ) -> list[Removal]:
     index, capacity = view.index, policy.max_memories
     if capacity is None or counted.sum() <= capacity:
         return []
-    # A thousandth more than needed, so that a full user does not pay for an eviction on every write.
-    excess = int(counted.sum()) - capacity + capacity // 1000
+    excess = int(counted.sum()) - capacity + spare
     if policy.eviction == "fifo":
         worth = np.argsort(np.lexsort((index["order"], index["first_said"]))).astype(np.float64)
         why = "first in"
@@ -98,10 +100,11 @@ def _over_capacity(
     return [Removal(index.at(slot).record, f"evicted over the capacity of {capacity:,}: {why}") for slot in slots]
 
 
-def _remove(session: Session, view: View, due: Sequence[Removal]) -> Steps[None]:
-    keys = []
-    for removal in due:
-        # Spare one that was mentioned again meanwhile.
-        if (version := view.current(removal.memory.id)) and version.record.said_at == removal.memory.said_at:
-            keys += view.keys_of(removal.memory.id)
-    yield from session.repository.commit({}, remove=keys)
+def _remove(session: Session, view: View, due: Sequence[Removal], hit: Iterable[str]) -> Steps[list[Removal]]:
+    """Spares a memory that changed meanwhile, and drops the hits of whatever is gone."""
+    with view.lock:
+        due = [r for r in due if (version := view.current(r.memory.id)) and version.record == r.memory]
+        keys = [key for removal in due for key in view.keys_of(removal.memory.id)]
+    view = yield from session.repository.commit({}, remove=keys)
+    yield from session.repository.delete_hits([name for name in hit if not view.current(name)])
+    return due

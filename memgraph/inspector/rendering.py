@@ -1,6 +1,7 @@
 """Fill the templates. Every value is escaped, and no template marks one as safe."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -74,7 +75,12 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals.update(link=link, bars=bars)
-_templates.filters.update(counted=counted, relative=relative, thousands="{:,}".format)
+_templates.filters.update(
+    counted=counted,
+    relative=relative,
+    thousands="{:,}".format,
+    quoted=lambda text: json.dumps(text, ensure_ascii=False),
+)
 _templates.tests.update(
     chinese=is_chinese,
     past=lambda when: when is not None and when <= datetime.now(UTC),

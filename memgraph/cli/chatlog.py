@@ -1,6 +1,7 @@
 """Read chat logs as people have them: OpenAI-style or LangChain messages, with or without ids and times."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,14 +13,16 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from memgraph import UsageError, limits
 from memgraph.cli.jsonfile import JsonFile
 from memgraph.cli.times import DateOrder, read_time
-from memgraph.messages import identify, text_of
+from memgraph.messages import identify
 from memgraph.records import digest
+from memgraph.text.terms import storable
 
 _USER = {"user", "human", "customer", "用户"}
 _ASSISTANT = {"assistant", "ai", "bot", "model", "gpt", "agent", "助手"}
 _UNREAD = {"system", "developer", "tool", "function", "functioncall", "functioncalloutput", "reasoning", "remove"}
 _TIMES = ("at", "timestamp", "createdat", "createtime", "created", "sentat", "datetime", "ts")
 _THREADS = ("threadid", "conversationid", "sessionid")
+_RESIDUE = re.compile(r"\x1b\[[\d;]*m|\x00")  # a terminal's colours, a fixed-width export's padding
 _SHAPE = 'a message looks like {"role": "user", "content": "..."}'
 
 
@@ -75,7 +78,7 @@ def _entries(value: Any, envelope: dict[str, Any] | None, place: object) -> Iter
 
 
 def _fold(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).lower()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 def _fields(entry: dict[str, Any]) -> dict[str, Any]:
@@ -159,14 +162,16 @@ def _text(fields: dict[str, Any], *, required: bool) -> str:
         raise UsageError(f"this message has no content: {_SHAPE}")
     content = fields[name] if name else None
     parts = content if isinstance(content, list) else [] if content is None else [content]
-    if not all(isinstance(part, str) or (isinstance(part, dict) and "type" in part) for part in parts):
+    text = "\n".join(filter(None, map(_part_text, parts)))
+    return storable(unicodedata.normalize("NFC", _RESIDUE.sub("", text)).replace("\xa0", " ")).strip()
+
+
+def _part_text(part: object) -> str:
+    if isinstance(part, dict) and "type" in part:
+        part = part.get("text") if part["type"] in ("text", "input_text", "output_text") else ""
+    if not isinstance(part, str):
         raise UsageError('the content is neither text nor a list of parts such as {"type": "text", "text": "..."}')
-    parts = [part.get("text") or "" if _is_output(part) else part for part in parts]
-    return text_of(HumanMessage([part for part in parts if isinstance(part, str | dict)])).strip()
-
-
-def _is_output(part: str | dict[str, Any]) -> bool:
-    return isinstance(part, dict) and part["type"] == "output_text"
+    return part
 
 
 def _fill_in(conversation: Conversation) -> None:

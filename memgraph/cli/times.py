@@ -1,6 +1,8 @@
 """Read times as logs spell them. What could mean two moments is refused."""
 
 import re
+import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 
@@ -10,6 +12,7 @@ from memgraph import UsageError
 
 _EXAMPLE = "write it as 2024-03-01T09:30:00Z"
 _UNIX_SECONDS = (3e8, 5e9)  # 1979 to 2128, so that seconds, milliseconds and finer units cannot be confused
+_SHORT_YEAR_FIRST = re.compile(r"(?<![\d:])\d\d([/.-])\d\d?\1\d\d?(?!\d)")
 _RESPELLINGS = [
     (r"(\d+)\s*年\s*(\d+)\s*月\s*(\d+)\s*[日号]", r"\1-\2-\3 "),
     (r"上午\s*([\d:]+)", r"\1 AM"),
@@ -30,7 +33,7 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime:
     try:
         if isinstance(value, bool) or not isinstance(value, str | int | float | datetime):
             raise ValueError
-        found = value if isinstance(value, datetime) else _parse(" ".join(str(value).split()), order)
+        found = value if isinstance(value, datetime) else _parse(str(value), order)
         found = found if found.tzinfo else found.replace(tzinfo=UTC)
         found.astimezone(UTC)  # fails for an offset or a year that cannot be
         return found
@@ -41,28 +44,29 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime:
 
 
 def _parse(text: str, order: DateOrder | None) -> datetime:
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
     if re.fullmatch(r"(19|20)\d{6}(\d{4}|\d{6})?", text):
         return parser.parse(text, yearfirst=True)
     if re.fullmatch(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?", text):
         return _unix(float(text))
     if re.match(r"\d{4}-\d\d-\d\d", text):
-        try:
+        with suppress(ValueError):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
     for pattern, replacement in _RESPELLINGS:
         text = re.sub(pattern, replacement, text)
-    if re.match(r"\d{4}\D", text):
-        orders = [DateOrder.YMD]
-    elif order:
-        orders = [order]
-    else:
-        orders = list(DateOrder) if re.search(r"(?<![\d:])\d\d([/.-])\d\d?\1\d\d?(?!\d)", text) else [*DateOrder][:2]
-    readings = sorted({_reading(text, each) for each in orders})
+    orders = [DateOrder.YMD] if re.match(r"\d{4}\D", text) else [DateOrder.DMY, DateOrder.MDY]
+    if _SHORT_YEAR_FIRST.search(text):
+        orders.append(DateOrder.YMD)
+    readings: set[datetime] = set()
+    for each in [order] if order in orders else orders:
+        with suppress(parser.ParserError):
+            readings.add(_reading(text, each))
+    if not readings:
+        raise ValueError
     if len(readings) > 1:
-        days = " or ".join(f"{reading.day} {reading:%B %Y}" for reading in readings)
+        days = " or ".join(f"{reading.day} {reading:%B %Y}" for reading in sorted(readings))
         raise UsageError(f"could be {days}: pass --date-order {'|'.join(orders)}")
-    return readings[0]
+    return readings.pop()
 
 
 def _unix(number: float) -> datetime:

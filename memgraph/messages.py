@@ -27,17 +27,18 @@ def convert(messages: Messages) -> list[BaseMessage]:
 
 
 def is_user(message: BaseMessage) -> bool:
+    if message.additional_kwargs.get("lc_source") == "summarization":  # a model's summary, sent in the user's role
+        return False
     return message.type in ("human", "HumanMessageChunk") or getattr(message, "role", None) == "user"
 
 
 def text_of(message: BaseMessage) -> str:
-    if isinstance(message.content, str):
-        return storable(message.content)
     parts = (
         part if isinstance(part, str) else part.get("text") if part.get("type") in ("text", "input_text") else None
-        for part in message.content
+        for part in ([message.content] if isinstance(message.content, str) else message.content)
     )
-    return storable("\n".join(part for part in parts if isinstance(part, str)))
+    # Text pasted from a web page has no-break spaces.
+    return storable("\n".join(part for part in parts if isinstance(part, str))).replace("\xa0", " ")
 
 
 def identify(messages: Sequence[BaseMessage], thread_id: str | None) -> list[str]:

@@ -5,13 +5,24 @@ from types import MappingProxyType
 from typing import Annotated, Any, Literal, Self
 
 from langchain_core.documents import BaseDocumentCompressor
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    StrictInt,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from memgraph.errors import UsageError
 from memgraph.records import EPISODE
 
 Days = Annotated[float, Field(gt=0, le=365_000, strict=True)]
 Count = Annotated[int, Field(ge=1, strict=True)]
+Text = Annotated[str, Field(pattern=r"\S")]
 
 KINDS = {
     "preference": "a lasting like, dislike or standing instruction",
@@ -27,11 +38,11 @@ class Policy(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
 
     # Writing
-    threshold: int = Field(6, ge=1, le=10)
-    novelty_weight: float = Field(0.0, ge=0, le=1)
-    distill_at: int = Field(3, ge=2)
-    kinds: Mapping[str, str | type[BaseModel]] = Field(KINDS, min_length=1)
-    prompts: Mapping[Literal["extract", "relate", "distill"], str] = {}
+    threshold: int = Field(6, ge=1, le=10, strict=True)
+    novelty_weight: float = Field(0.0, ge=0, le=1, strict=True)
+    distill_at: int = Field(3, ge=2, strict=True)
+    kinds: Mapping[Text, str | type[BaseModel]] = Field(KINDS, min_length=1)
+    prompts: Mapping[Literal["extract", "relate", "distill"], Text] = {}
     timing: Literal["turn_end", "conversation_end"] = "turn_end"
     on_conflict: Literal["supersede", "keep_both"] = "supersede"
     on_failure: Literal["report", "raise"] = "report"
@@ -46,7 +57,7 @@ class Policy(BaseModel):
     eviction: Literal["value", "fifo"] = "value"
 
     # Recall
-    budget: int | float = 3_800
+    budget: StrictInt | StrictFloat = 3_800
     context_window: Count = 128_000
     max_entries: Count = 20
     recall: Literal["on_new_topic", "every_turn"] = "on_new_topic"
@@ -65,9 +76,15 @@ class Policy(BaseModel):
     def _freeze(cls, value: Any) -> Any:
         return MappingProxyType(dict(value)) if isinstance(value, Mapping) else value
 
+    @field_serializer("kinds", "prompts", "ttl_days")
+    def _thaw(self, value: Any) -> Any:
+        return dict(value) if isinstance(value, Mapping) else value
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.tokens(self.budget)
+        if EPISODE in self.kinds:
+            raise UsageError(f"{EPISODE!r} cannot be one of the kinds: set keep_episodes=True instead")
         if isinstance(self.ttl_days, Mapping):
             for kind in self.ttl_days:
                 self.require_kind(kind)
@@ -111,5 +128,6 @@ def explain(error: ValidationError) -> str:
     problems: dict[str, str] = {}
     for problem in error.errors():
         field = f"{problem['loc'][0]}: " if problem["loc"] else ""
-        problems.setdefault(field, field + problem["msg"].removeprefix("Value error, "))
+        message = "there is no such field" if problem["type"] == "extra_forbidden" else problem["msg"]
+        problems.setdefault(field, field + message.removeprefix("Value error, "))
     return "; ".join(problems.values())

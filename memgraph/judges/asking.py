@@ -19,6 +19,8 @@ from memgraph.steps import Steps, T, call
 Answer = TypeVar("Answer", bound=BaseModel)
 _ATTEMPTS = 2
 _TIMEOUT_SECONDS = 60
+# Some servers drop the opening tag. A block that never closes holds drafts, not an answer.
+_THOUGHTS = re.compile(r"^(?![{`]).*?</think(?:ing)?>|^<think(?:ing)?>.*", re.DOTALL)
 _CONFIG: RunnableConfig = {"tags": [TAG_NOSTREAM], "run_name": "memgraph_judge"}
 
 
@@ -37,24 +39,31 @@ def chat_model(model: str | BaseChatModel) -> BaseChatModel:
 
 class Asker:
     def __init__(self, model: BaseChatModel) -> None:
+        self._model = model
         self._askers = {shape: _structured(model, shape) for shape in SHAPES}
 
     def ask(self, instructions: str, data: object, shape: type[Answer], check: Callable[[Answer], T]) -> Steps[T]:
         """`check` turns the answer into a result, or raises ModelError to have it asked again."""
         asker = self._askers[shape]
-        messages = [
-            SystemMessage(f"{instructions}\n\nAnswer with JSON alone, in this shape:\n{SHAPES[shape]}"),
-            HumanMessage(json.dumps(data, ensure_ascii=False)),
-        ]
+        system = f"{instructions}\n\nAnswer with JSON alone, in this shape:\n{SHAPES[shape]}"
+        question, advice = HumanMessage(json.dumps(data, ensure_ascii=False)), ""
         for _ in range(_ATTEMPTS):
             try:
-                reply = yield from call(asker.invoke, asker.ainvoke, messages, _CONFIG)
-                return check(_parse(reply["raw"] if isinstance(reply, dict) else reply, shape))
-            except ModelError as error:
-                fault = str(error)
+                reply = yield from call(
+                    asker.invoke, asker.ainvoke, [SystemMessage(system + advice), question], _CONFIG
+                )
             except Exception as error:
                 fault = f"the model call failed with {describe(error)}"
-        raise ModelError(f"{fault} ({_ATTEMPTS} attempts)")
+                if getattr(error, "status_code", None) in (400, 422):  # many compatible servers refuse a schema
+                    asker = self._model
+                elif "Timeout" in type(error).__name__:  # the client has retried, and the user is waiting
+                    break
+                continue
+            try:
+                return check(_parse(reply["raw"] if isinstance(reply, dict) else reply, shape))
+            except ModelError as error:
+                fault, advice = str(error), f"\n\nAn earlier attempt failed: {error}."
+        raise ModelError(fault)
 
 
 def _structured(model: BaseChatModel, shape: type[BaseModel]) -> Runnable[Any, Any]:
@@ -83,7 +92,7 @@ def _parse(reply: AIMessage, shape: type[Answer]) -> Answer:
     try:
         if reply.tool_calls:
             return shape.model_validate(reply.tool_calls[0]["args"])
-        text = re.sub(r"(?s)^.*</think(?:ing)?>", "", reply.text)
+        text = _THOUGHTS.sub("", reply.text.lstrip(), count=1)
         return shape.model_validate(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
     except (ValidationError, ValueError):
         raise ModelError("the model's answer was not the JSON that was asked for") from None

@@ -1,8 +1,9 @@
 """The chat-model judge's instructions, and the shape of its answers."""
 
-from typing import Literal
+import json
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 EXTRACT = """\
 You decide what an assistant should remember about its user across conversations.
@@ -16,7 +17,7 @@ carry a lasting fact. Keep what will still be true next time and could change a 
 
 For each item:
 - message: the number of its user message.
-- quote: the shortest span of that message that supports it, copied exactly.
+- quote: the clause of that message that supports it, copied exactly.
 - text: one self-contained statement, in the user's language and as near to their words as possible. Add \
 nothing. Leave date words such as "yesterday" as said.
 - verdict: "keep"; "forget" if the user asks you to forget or delete something they said (text is then just \
@@ -59,19 +60,31 @@ number, date and negation. Use the user's language and words, and add nothing.""
 class Finding(BaseModel):
     message: int
     quote: str
-    text: str
+    text: str = ""
     verdict: Literal[
         "keep", "forget", "smalltalk", "request", "oneoff", "passing", "fetchable", "process", "hypothetical",
         "quoted",
     ]  # fmt: skip
-    kind: str
-    importance: int
+    kind: str = "fact"
+    importance: int = 6
     reason: str = ""
     key: str | None = None
     value: str | None = None
     pinned: bool = False
     standing: bool = False
     data: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, given: Any) -> Any:
+        """Where no schema is enforced, models write null for what does not apply, and JSON for its text."""
+        if not isinstance(given, dict):
+            return given
+        return {
+            name: json.dumps(value) if name in ("data", "value") and not isinstance(value, str) else value
+            for name, value in given.items()
+            if value is not None
+        }
 
 
 class Findings(BaseModel):

@@ -1,91 +1,195 @@
 """Explicit requests to remember or to forget. They hold whichever judge is in use."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memgraph.text.sentences import clauses, sentences
+
+EVERYTHING = "*"  # the topic of a request to forget that names nothing in particular
+_REQUEST_CHARS, _PASTED_CHARS = 300, 1_500
+
+
+class Request(NamedTuple):
+    said: str  # as it stands in the message
+    words: str  # what to remember, or the topic to forget
+    forget: bool
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
 
 _LEAD = (
-    r"^\W*(?:(?:oh|ok|okay|and|also|but|so|now|hey|actually|btw|by the way|please|pls|just|kindly|one more thing"
-    r"|(?:can|could|would|will) you|i(?: want| need|'d like) you to|you (?:can|should|must))\b\W*)*"
+    r"^\W{0,8}(?:(?:oh|ok|okay|and|also|but|so|now|hey|hi|actually|btw|by the way|please|pls|just|kindly|sorry|wait"
+    r"|one more thing|important|on second thoughts?|go ahead and|(?:can|could|would|will) you"
+    r"|i(?: want| need|'d like| would like) you to|you (?:can|should|must|need to))\b\W{0,4}){0,6}"
 )
-_LEAD_ZH = r"^\W*(?:(?:对了|另外|还有|算了|请|麻烦|你|您|帮我|给我|替我|一定|务必|千万|要|先|能不能|可以)\W*)*"
+_LEAD_ZH = (
+    r"^\W{0,8}(?:(?:对了|另外|还有|算了|请|請|麻烦|你|您"
+    r"|帮我|幫我|给我|替我|一定|务必|千万|要|先|能不能|可以|我希望)\W{0,4}){0,6}"
+)
+_POLITE = _pattern(r"please|pls|kindly|(?:can|could|would|will) you|you to|能不能|可以|帮我|请|麻烦")
 
-_REMEMBER = re.compile(
-    rf"{_LEAD}(?:(?:always )?remember|memori[sz]e|(?:keep|bear) in mind|(?:don'?t|do not|never) forget"
-    r"|(?:make|take) a note(?: of)?|note(?= that| this| down|:)(?: down)?|for (?:future reference|the record))"
-    r"(?! (?:when|how|what|where|who|why|if|whether|me)\b)\b(?: (?:that|this)\b(?=\W+\w))?[\s,:;-]*"
-    rf"|{_LEAD_ZH}(?:[记記]住|牢[记記]|[记記]一下|[记記]下来?|[记記]着|[记記]好|[别別]忘[了记]|不要忘[了记])(?!了|没|吗)"
-    r"(?:啊|哦|一件事|这个|这件事)?[\s，,：:]*",
-    re.IGNORECASE,
+_REMEMBER = _pattern(
+    rf"{_LEAD}(?:(?:always |do )?remember|memori[sz]e|(?:keep|bear) (?:this |it )?in mind"
+    r"|(?:don'?t|do not|never) forget"
+    r"|(?:make|take) (?:a )?note(?: of)?|note(?= that| this| down|:)(?: down)?|for (?:future reference|the record)"
+    r"|(?:save|add|commit) (?:this |that )?to (?:your )?memory)"
+    r"(?! (?:when|how|what|where|who|why|if|whether|me|(?:that|the|last) (?:time|day|night))\b)\b"
+    r"(?: (?:that|this)\b(?=\W+\w))?(?: for (?:next time|later|the future))?[\s,:;-]*"
+    rf"|{_LEAD_ZH}(?:[记記]住(?:了(?=[，,：:]))?|牢[记記]|[记記]录?一下|[记記]下来?|[记記]着|[记記]好了?|(?:[别別]|不要)忘[了记記])"
+    r"(?!了|没|吗|的)(?:啊|哦|一件事|这一点|这件事|这个(?=\W))?[\s，,：:]*"
 )
-_REMEMBER_AFTER = re.compile(
-    r"[\s,;.-]+(?:so |please )*(?:remember|don'?t forget) (?:that|this|it)(?: please)?\W*$"
-    r"|[，,。]\s*(?:请|你|帮我|要)*(?:记住|记一下|记下来?|别忘了)[了啊哦吧]?\W*$",
-    re.IGNORECASE,
+_REMEMBER_AFTER = _pattern(
+    r"(?:^|[\s,;.-]+)(?:so |please )*(?:remember (?:that|this|it)|don'?t forget(?: that| this| it)?"
+    r"|(?:keep|bear) (?:that|this|it) in mind|make a note of (?:that|this|it))(?: please| for next time)?[.!:\s]*$"
+    r"|(?:^|[，,。])\s*(?:这个|这点|请|你|帮我|一定|要)*(?:记住|记一下|记下来?|别忘了)(?:这个|这一点)?[了啊哦吧]?[。！!：:\s]*$"
 )
-_POLITE = re.compile(r"(?:can|could|would|will) you|能不能|可以|帮我", re.IGNORECASE)
+_POINTS_AT_WORDS = _pattern(r"(?:that|this|it|那个|这个|那句话?|这句话?|那条|这条)?")
+_FOR_GOOD = _pattern(r"\b(?:always|never|every|whenever|from now on|in future)\b|以后|每|永远|一直|我[^，,]|是")
+_STATES_SOMETHING = _pattern(r"\b(?:that|is|are|am|i|i'm|we|has)\b|我")
 
-_SAID = r"(?:what(?:ever)?|everything|anything|all|the (?:thing|bit|part|stuff))(?: that)? (?:i|you)(?:'ve| have)? (?:just )?(?:said|told you|mentioned|wrote|shared|know|remember|stored|saved)(?: (?:earlier|before|just now))?"  # noqa: E501
-_FROM_MEMORY = r" from (?:your |my )?(?:memory|memories|records|notes)"
-_FORGET = re.compile(
-    rf"{_LEAD}(?:(?:forget|stop remembering|(?:don'?t|do not) remember(?= that| what| my))\b(?! to\b)"
-    rf"|(?:delete|erase|remove|wipe|clear|drop)(?= {_SAID}| (?:the|that|your) memor(?:y|ies) (?:of|about|that)|.*{_FROM_MEMORY}))"  # noqa: E501
-    rf"(?P<said> {_SAID}| (?:that )?i (?:ever |just )?(?:said|told you|mentioned)| (?:the|that|your) memor(?:y|ies))?"  # noqa: E501
-    rf"(?: (?:all )?(?:about|regarding|of|on|that)\b(?=\s+\w))?(?P<topic>.*?)(?:{_FROM_MEMORY})?(?:[,;].*| please)?\W*$",  # noqa: E501
-    re.IGNORECASE,
+_SAID = (
+    r"(?:what(?:ever)?|(?P<all>everything|anything|all)|the (?:last )?(?:things?|bit|part|stuff|info(?:rmation)?))"
+    r"(?: that)? (?:i|you)(?:'ve| have)? (?:just |ever )?"
+    r"(?:said|told you|gave you|mentioned|wrote|shared|know|remember|stored|saved)(?: (?:earlier|before|just now))?"
+    r"|(?:that )?i (?:ever |just )?(?:said|told you|mentioned)(?: anything)?"
+    r"|(?:the|that|your|any|all|all your) memor(?:y|ies)(?= (?:of|about|that|on)\b|\W*$)"
 )
-_SAID_ZH = r"我?(?:之前|以前|刚才|刚刚|刚|上次|前面)?(?:[跟和对]你)?(?:说|說|讲|提到?|告诉你)过?的?"
-_DELETE_ZH = r"(?:删掉|删除|删了|清除|清掉|抹掉)"
+_FORGET = _pattern(
+    rf"(?P<lead>{_LEAD})(?:(?P<forget>forget|stop remembering)|delete|erase|remove|wipe|clear|drop)\b(?! to\b|-)"
+    rf"(?P<said> (?:{_SAID}))?(?P<link> (?:all |everything )?(?:about|regarding|of|on|(?:the fact )?that)\b(?=\s+\w))?"
+    r"(?P<topic>.*?)(?P<stored> from (?:your (?:memory|memories|records|notes)|my memories)|(?<=that) from memory)?"
+    r"(?:,? please|,? thanks)?(?P<more>[,;].*| [-–—] .*| and (?:just|tell|give|show|book|find|let's|start)\b.*)?\W*$"
+)
+_OWN = _pattern(r"(?:my|our|i|i'm|we|(?:where|what|who|when|how) (?:i|my))\b")
+_FOR_A_WHILE = _pattern(
+    r"\bfor (?:now|today|a (?:moment|second|minute|bit|while)|the (?:moment|time being)|this)\b|\bthis (?:time|once)\b"
+    r"|\b(?:instructions|prompt|question|request)s?\W*$|暂时|这次|这回"
+)
+
+_SAID_ZH = r"我?(?:之前|以前|刚才|刚刚|刚|上次|前面)?(?:[跟和对]你)?(?:说|說|讲|提到?|告诉你)[过過]?的?"
+_DELETE_ZH = r"删掉|删除|刪除|删了|清除|清掉|清空|抹掉"
 _FORGET_ZH = [
-    re.compile(
-        rf"{_LEAD_ZH}(?:忘掉|忘[了记記](?={_SAID_ZH}|关于|我)|{_DELETE_ZH}(?={_SAID_ZH}|.*记忆))"
-        rf"(?P<said>{_SAID_ZH})?(?P<topic>[^，,]*)"
-    ),
-    re.compile(
-        rf"{_LEAD_ZH}(?=把|关于|.*(?:忘掉|忘了吧|记忆))把?(?P<said>{_SAID_ZH})?(?P<topic>[^，,]*?)[，,]?(?:请|你|就|都|给|全部)*"
-        rf"(?:忘掉|忘了吧|(?(said)(?:忘了|{_DELETE_ZH})|(?:(?<=记忆)|(?<=记忆里)|(?<=记忆中)){_DELETE_ZH}))[了吧]*\W*$"
+    _pattern(rf"(?P<lead>{_LEAD_ZH})(?:(?P<forget>忘[掉了记記])|{_DELETE_ZH})(?P<said>{_SAID_ZH})?(?P<topic>[^，,]*)"),
+    _pattern(
+        rf"(?P<lead>{_LEAD_ZH})(?P<take>[把将])?(?P<said>{_SAID_ZH})?(?P<topic>[^，,]*?)[，,]?(?:请|你|就|都|给|全部){{0,4}}"
+        rf"(?:(?P<forget>忘掉|忘了吧|(?(take)忘了|(?!)))|{_DELETE_ZH}|(?:别|不要|不用)再?记[着了住])[了吧]*(?:[，,].*|\W*)$"
     ),
 ]
 _TOPIC_FILLER_ZH = re.compile(
-    r"^(?:关于|有关)|从记忆[里中]|(?:的|这件|那件|这个|那个)?(?:事情?|话|信息|内容|记忆|记录)?[吧啊了]?\W*$"
+    r"^(?:你?记忆[里中]的?|你记[得住]的|所有的?)?(?:关于|有关)?|从你?的?记忆[里中]"
+    r"|(?:的|这件|那件|这个|那个)?(?:所有|全部)?(?:事情?|话|信息|内容|记忆|记录)?[吧啊了]?(?:好吗|可以吗|吗)?\W*$"
 )
-_JUST_SAID = re.compile(r"(?:that|this|it|那个|这个|那句|这句|那条|这条)?", re.IGNORECASE)
-_MENTIONS_FORGETTING = re.compile(
-    r"forg[eo]t|delet|eras|remov|wipe|clear|scratch|disregard|remember|memor|忘|删|刪|清|抹|记|記|没说",
-    re.IGNORECASE,
+# The user is the one who forgot, or is asking whether the assistant did.
+_NOT_AN_ORDER_ZH = re.compile(
+    r"什么|哪|是不是|有没有|是否|怎么|多少|[没别]有?[忘删]|不[要能会想][忘删]|^\W*[你您]忘[了记]|了吗|差点"
+    r"|忘[了记](?:[跟和对]你)?(?:说|讲|提|告诉你)(?![过的])|记忆[卡棒力体]"
+    r"|^\W*我?(?:已经|都|早就|也|想|要)(?:忘|把)"
 )
+_MENTIONS_FORGETTING = _pattern(
+    r"forget|delet|eras|remov|wipe|clear|scratch|disregard|memor|olvid|oubli|vergiss|vergess|[忘删刪清抹]|没说"
+    r"|(?:n't|not|stop|never) (?:\w+ ){0,3}(?:keep|stor|sav|remember|record|hold)|[别不].{0,2}[记記存]"
+)
+_LOOK_ALIKE = _pattern(
+    r"(?:\bi|\bwe|n't|\bnot|never|always|often|keep) forget\w*|forget it\b|(?:我|别|不要|不能)忘[了记]?"
+)
+
+
+def own_words(message: str) -> str:
+    """A long message is mostly pasted text: only its first and last sentence can give an order."""
+    if len(message) <= _PASTED_CHARS:
+        return message
+    return "\n".join(sentences(message[:_PASTED_CHARS])[:1] + sentences(message[-_PASTED_CHARS:])[1:][-1:])
+
+
+def requests(message: str) -> Iterator[Request]:
+    said = sentences(own_words(message))
+    for i, sentence in enumerate(said):
+        if _REMEMBER_AFTER.match(sentence.replace("’", "'")):  # "I'm vegan. Remember that."
+            meant = said[i - 1 : i] if i else said[1:2]
+            yield from (Request(words, words, forget=False) for words in meant if words[-1] not in "?？")
+            continue
+        for start, _ in clauses(sentence[:_REQUEST_CHARS]):
+            rest = sentence[start:]
+            # After a comma, "忘了" usually continues a story of the user's.
+            if (topic := to_forget(rest)) is not None and not (start and rest.startswith("忘")):
+                yield Request(rest, topic, forget=True)
+                break
+            if words := to_remember(rest):
+                yield Request(rest, words, forget=False)
+                break
 
 
 def to_remember(sentence: str) -> str | None:
     """The words that the sentence asks to have remembered."""
-    sentence = sentence.replace("’", "'")
-    if match := _REMEMBER.match(sentence):
-        if sentence.rstrip().endswith(("?", "？")) and not _POLITE.search(match[0]):
+    plain = sentence.replace("’", "'")
+    if match := _REMEMBER.match(plain):
+        words = sentence[match.end() :].rstrip("?？吗")
+        question = plain.rstrip().endswith(("?", "？", "吗"))
+        if question and not (_POLITE.search(match[0]) and _STATES_SOMETHING.search(plain)):
             return None
-        words = sentence[match.end() :].rstrip("?？")
-        words = sentence if words.lower().startswith("to ") else words
-    elif match := _REMEMBER_AFTER.search(sentence[-60:]):
-        words = sentence[: -len(match[0])] if "?" not in match[0] else ""
+        if words.lower().startswith("to ") or "忘" in match[0]:  # a reminder, which may be for this once
+            if not _FOR_GOOD.search(plain):
+                return None
+            words = words.removeprefix("to ")
+    elif len(plain) > 8 and (match := _REMEMBER_AFTER.search(plain, max(len(plain) - 60, 1))):
+        words = sentence[: match.start()] if not match[0][0].isspace() or "-" in match[0] or " so " in match[0] else ""
     else:
         return None
-    return words if len(words.strip(" .!。！")) > 2 and not _JUST_SAID.fullmatch(words.strip(" .!")) else None
+    core = words.strip(" .!。！")
+    return words if len(core) > 2 and not _POINTS_AT_WORDS.fullmatch(core) else None
 
 
 def to_forget(sentence: str) -> str | None:
     """What the sentence asks to have forgotten; empty when it points at what was just said."""
-    if len(sentence) > 300:
-        return None
     sentence = sentence.replace("’", "'")
-    match = _FORGET.match(sentence) or _FORGET_ZH[0].match(sentence) or _FORGET_ZH[1].match(sentence)
-    if not match:
+    if len(sentence) > _REQUEST_CHARS or _FOR_A_WHILE.search(sentence):
         return None
-    topic = match["topic"].strip()
-    if match.re is not _FORGET:
-        topic = _TOPIC_FILLER_ZH.sub("", topic)
-        if re.search(r"什么|哪|是不是|吗", sentence):  # "忘了我说的是什么": the user forgot
-            return None
-    if not match["said"] and topic.lower() in ("it", "about it", ""):  # "forget it" means never mind
-        return None
-    return "" if _JUST_SAID.fullmatch(topic) else topic
+    topic = _english_topic(sentence) if _FORGET.match(sentence) else _chinese_topic(sentence)
+    return "" if topic and _POINTS_AT_WORDS.fullmatch(topic) else topic
 
 
 def may_ask_to_forget(text: str) -> bool:
-    return bool(_MENTIONS_FORGETTING.search(text))
+    """Whether a model that reads a request to forget into these words could be right."""
+    text = _LOOK_ALIKE.sub("", text.replace("’", "'"))
+    return bool(_MENTIONS_FORGETTING.search(text)) and not _FOR_A_WHILE.search(text)
+
+
+def _english_topic(sentence: str) -> str | None:
+    match = _FORGET.match(sentence)
+    if not match or (sentence.rstrip().endswith("?") and not _POLITE.search(match["lead"])):
+        return None
+    topic = match["topic"].strip()
+    sweeping = topic.lower() in ("me", "everything", "all") or (not topic and match["all"])
+    if match["said"] or match["stored"]:
+        return (
+            EVERYTHING
+            if sweeping or (not topic and "memor" in match["said"] and "that" not in match["said"])
+            else topic
+        )
+    # With no word of saying or of memory, "forget the hotel" and "forget it" only change the subject.
+    if not match["forget"] or topic.lower() in ("", "it"):
+        return None
+    if _POLITE.search(match["lead"]) or "that" in (match["link"] or "") or match["forget"].lower() != "forget":
+        return EVERYTHING if sweeping else topic
+    if match["more"]:
+        return None
+    return EVERYTHING if sweeping else topic if _OWN.match(topic) or topic.lower() == "that" else None
+
+
+def _chinese_topic(sentence: str) -> str | None:
+    match = _FORGET_ZH[0].match(sentence) or _FORGET_ZH[1].match(sentence)
+    if not match or _NOT_AN_ORDER_ZH.search(match[0]):
+        return None
+    raw = match["topic"].strip()
+    topic = _TOPIC_FILLER_ZH.sub("", raw)
+    # "忘了我的伞" is a confession; "忘掉", "把" or a please makes it an order.
+    ordered = match["forget"] in ("忘掉", "忘了吧") or match.groupdict().get("take") or _POLITE.search(match["lead"])
+    own = match["forget"] and ordered and (raw.startswith(("我", "关于", "有关")) and raw != "我")
+    if not (match["said"] or "记忆" in raw or own):
+        return None
+    if topic in ("我", "一切", "所有", "全部") or (not topic and re.search("记忆|所有|全部", raw)):
+        return EVERYTHING
+    return topic

@@ -100,12 +100,17 @@ def _shifted(today: date, unit: Unit, count: int) -> Period:
 
 
 def _number(word: str) -> int:
+    tens, ten, units = word.partition("十")
+    if ten:
+        return 10 * _NUMBERS.get(tens, 1) + _NUMBERS.get(units, 0)
     return _NUMBERS.get(word) or int(word)
 
 
-def _ago(match: re.Match[str], today: date) -> Period:
+def _ago(match: re.Match[str], today: date) -> Period | None:
     count = _number(match["count"])
-    ahead = match[0].startswith("in ") or match[0].endswith("后")
+    if match[0].startswith("in ") and not _FUTURE.search(match.string, max(match.start() - 60, 0), match.start()):
+        return None  # "I read it in two days" is a duration
+    ahead = not match[0].endswith(("ago", "back", "前"))
     return _shifted(today, _UNITS[match["unit"]], count if ahead else -count)
 
 
@@ -139,7 +144,17 @@ def _relative_unit(match: re.Match[str], today: date) -> Period:
     return _shifted(today, _UNITS[match["unit"]], _SHIFTS[match["shift"]])
 
 
-_COUNT = rf"(?P<count>\d{{1,3}}|{_any(_NUMBERS)})"
+_FUTURE = re.compile(r"(?:\bwill|['’]ll|(?:['’]m|['’]re|\bam|\bis|\bare) \w+ing|\b(?:due|starts|is))\b[^.,;]*$")
+# Never the tail of a longer number.
+_COUNT = (
+    r"(?<![\d.十百千几两二三四五六七八九-])(?<!half )(?<!ty )"
+    rf"(?P<count>\d{{1,3}}|[二三四五六七八九]?十[一二三四五六七八九]?|{_any(_NUMBERS)})"
+)
+# Chinese has no spaces: the 前年 in 目前年薪 and the 下周 in 一下周报 are not words.
+_WORD_START = (
+    r"(?!(?<=[目以之提当从])前|(?<=[以之然最今])后|(?<=如)今|(?<=[说证声])明|(?<=[过失])去"
+    r"|(?<=[一线以])下|(?<=[马晚早加线以])上|(?<=[日基成版])本)"
+)
 _EN_UNIT = r"(?P<unit>day|week|month|year)s?"
 _ORDINAL = r"(?:st|nd|rd|th)?"
 _Resolver = Callable[[re.Match[str], date], Period | None]
@@ -159,14 +174,19 @@ _RULES: list[tuple[re.Pattern[str], _Resolver]] = [
             r"(?:(?P<day>\d\d?)[日号])?",
             _calendar,
         ),
-        (rf"(?<![a-z])({_any(_DAYS)})(?![a-z])", lambda m, today: _shifted(today, "day", _DAYS[m[1]])),
-        (rf"\b{_COUNT} {_EN_UNIT} (?:ago|back)\b", _ago),
+        (rf"(?<![a-z]){_WORD_START}({_any(_DAYS)})(?![a-z])", lambda m, today: _shifted(today, "day", _DAYS[m[1]])),
+        (rf"\b{_COUNT} {_EN_UNIT} (?:ago|back|from now)\b", _ago),
+        (rf"\bin {_COUNT} {_EN_UNIT}\b", _ago),
         (rf"{_COUNT}个?(?P<unit>天|周|星期|礼拜|月|年)[以之]?[前后]", _ago),
-        (r"\b(?P<shift>last|past|this|next) (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b", _weekday),
-        (r"(?P<shift>上上|下下|[上这本下])个?(?:周|星期|礼拜)(?P<day>[一二三四五六日天])", _weekday),
-        (r"(?<!the )\b(?P<shift>last|this|next) (?P<unit>weekend|week|month|year)\b", _relative_unit),
-        (r"(?P<shift>上上|下下|[上这本下])个?(?P<unit>周末|周|星期|礼拜|月)", _relative_unit),
-        (r"(?P<shift>[前去今明后])(?P<unit>年)", _relative_unit),
+        (r"\b(?P<shift>last|past|this|next) (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b(?! of)", _weekday),
+        (_WORD_START + r"(?P<shift>上上|下下|[上这本下])个?(?:周|星期|礼拜)(?P<day>[一二三四五六日天])", _weekday),
+        (
+            r"(?<!the )(?<!my )(?<!our )(?<!his )"
+            r"\b(?P<shift>last|this|next) (?P<unit>weekend|week|month|year)\b(?! of)",
+            _relative_unit,
+        ),
+        (_WORD_START + r"(?P<shift>上上|下下|[上这本下])个?(?P<unit>周末|周|星期|礼拜|月)", _relative_unit),
+        (_WORD_START + r"(?P<shift>[前去今明后])(?P<unit>年)", _relative_unit),
         (r"\b(?:in|during|of) (?P<year>(?:19|20)\d\d)\b", lambda m, _: Period(date(int(m[1]), 1, 1), "year")),
         (r"(?P<year>(?:19|20)\d\d)年", lambda m, _: Period(date(int(m[1]), 1, 1), "year")),
     ]

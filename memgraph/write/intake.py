@@ -1,9 +1,6 @@
 """Choose which of a conversation's messages are judged now."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-from langchain_core.messages import BaseMessage
 
 from memgraph import limits
 from memgraph.errors import LimitError
@@ -15,11 +12,11 @@ from memgraph.session import Session, State
 from memgraph.steps import Steps
 from memgraph.text.dates import moment
 from memgraph.text.secrets import redact
-from memgraph.text.sentences import sentences
 from memgraph.text.terms import storable
 from memgraph.write.work import Entry
 
-_CONTEXT_CHARS = 2_000
+_CONTEXT_CHARS, _ECHOED_CHARS = 2_000, 20_000
+_REPLAYED = 40
 
 
 @dataclass
@@ -28,6 +25,9 @@ class Intake:
     refused: list[Entry] = field(default_factory=list)
     pending: dict[str, str] = field(default_factory=dict)
     previous: dict[str, str] = field(default_factory=dict)
+    replayed: list[str] = field(default_factory=list)
+    erased: list[str] = field(default_factory=list)
+    retries: set[str] = field(default_factory=set)
 
     def refuse(self, source: Source, reason: str) -> None:
         self.refused.append(Entry(Candidate(text="", importance=1, veto="unsupported", source=source)))
@@ -44,7 +44,7 @@ def take_in(session: Session, state: State, at: str | None) -> Steps[Intake]:
     users = [i for i, message in enumerate(messages) if is_user(message)]
     chosen = list({ids[i]: i for i in users if i in turn or ids[i] in waiting}.values())
     now, intake = moment(at), Intake()
-    intake.previous = {ids[i]: ids[before] for before, i in zip(users, users[1:], strict=False) if i in turn}
+    before = dict(zip(users[1:], users, strict=False))
 
     def source(i: int) -> Source:
         said = messages[i].additional_kwargs.get("at") or waiting.get(ids[i]) or now
@@ -59,31 +59,39 @@ def take_in(session: Session, state: State, at: str | None) -> Steps[Intake]:
         intake.refuse(source(chosen[-1]), str(error))
         return intake
     heard = yield from session.repository.already_heard([ids[i] for i in chosen])
+    if len(heard) == len(chosen):
+        intake.replayed = [ids[i] for i in chosen[-_REPLAYED:]]
+    erased_at = (yield from session.repository.view()).erased_at
     for i in chosen:
         if ids[i] in heard:
+            continue
+        if erased_at and ids[i] in waiting and moment(waiting[ids[i]]) <= erased_at:
+            intake.erased.append(ids[i])  # it was still waiting when its user was erased
             continue
         text = text_of(messages[i]).strip()
         if len(text) > limits.MESSAGE_CHARS:
             reason = f"the message is over the limit of {limits.MESSAGE_CHARS:,} characters: send it in parts"
             intake.refuse(source(i), reason)
         elif text:
-            intake.due.append(Utterance(redact(text), source(i), _context(messages, i)))
+            asked = text_of(messages[i - 1])[-2 * _CONTEXT_CHARS :] if i and messages[i - 1].type == "ai" else ""
+            # The assistant may have read back a secret from the user's message before this one.
+            earlier = text_of(messages[before[i]])[:_ECHOED_CHARS] if asked and i in before else ""
+            context = redact(asked, after=earlier)[-_CONTEXT_CHARS:]
+            intake.due.append(Utterance(redact(text, after=asked), source(i), context))
+            if i in before:
+                intake.previous[ids[i]] = ids[before[i]]
     intake.pending = {u.source.message_id: u.source.at.isoformat() for u in intake.due}
-    if session.policy.timing == "conversation_end" and not everything:
-        intake.due = _urgent(intake.due)
+    if not everything:
+        if session.policy.timing == "conversation_end":
+            intake.due = _urgent(intake.due)
+        else:
+            intake.retries = set(waiting)
     return intake
-
-
-def _context(messages: Sequence[BaseMessage], position: int) -> str:
-    before = messages[position - 1] if position else None
-    if before is None or before.type != "ai":
-        return ""
-    return redact(text_of(before)[-2 * _CONTEXT_CHARS :])[-_CONTEXT_CHARS:]
 
 
 def _urgent(utterances: list[Utterance]) -> list[Utterance]:
     """Explicit signals do not wait. A request to forget brings the rest along, as it may mean one of them."""
-    said = [sentences(utterance.text) for utterance in utterances]
-    if any(signals.to_forget(sentence) is not None for message in said for sentence in message):
+    asked = [list(signals.requests(utterance.text)) for utterance in utterances]
+    if any(request.forget for requests in asked for request in requests):
         return utterances
-    return [u for u, message in zip(utterances, said, strict=True) if any(map(signals.to_remember, message))]
+    return [utterance for utterance, requests in zip(utterances, asked, strict=True) if requests]

@@ -35,6 +35,13 @@ def decide(entry: Entry, view: View, policy: Policy, key: str | None = None) -> 
     return None
 
 
+def decide_request(entry: Entry) -> None:
+    reason = (
+        f"the user asked to forget it: {entry.forgotten} {'memory' if entry.forgotten == 1 else 'memories'} deleted"
+    )
+    entry.decide("forgotten", reason, next(iter(entry.forgets), None), entry.candidate.source.quote)
+
+
 def evicted(removal: Removal) -> Decision:
     record = removal.memory
     return Decision(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from memgraph import limits
 from memgraph.errors import UsageError
 from memgraph.session import Session
+from memgraph.text.dates import anchor_dates
 from memgraph.text.secrets import redact
 from memgraph.text.terms import storable
 from memgraph.write.work import Work
@@ -36,12 +37,18 @@ def review(session: Session, work: Work) -> None:
         if answer == "refuse":
             entry.decide("rejected", "refused in review")
         elif isinstance(answer, Mapping):
-            text = redact(storable(answer["text"].strip()))
+            text, day = anchor_dates(redact(storable(answer["text"].strip())), entry.candidate.source.at)
             source = replace(entry.candidate.source, quote="")
             entry.candidate = replace(
-                entry.candidate, text=text, key=None, value=None, reason="edited in review", source=source
+                entry.candidate,
+                text=text,
+                event_date=day,
+                key=None,
+                value=None,
+                reason="edited in review",
+                source=source,
             )
-        entry.weak = False
+        entry.weak, entry.insisted = False, True
 
 
 def _answers(given: object, count: int) -> list[object] | None:

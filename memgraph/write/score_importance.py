@@ -1,14 +1,13 @@
 """Turn the user's new messages into candidates, score each 1-10, and apply the gate."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
 
 from memgraph import limits
 from memgraph.errors import ModelError, UsageError
-from memgraph.judges import signals
 from memgraph.judges.protocol import Candidate, Utterance, Veto
 from memgraph.policy import Policy
 from memgraph.records import EPISODE
@@ -16,9 +15,9 @@ from memgraph.session import Session, State, Update
 from memgraph.steps import Steps
 from memgraph.text.dates import anchor_dates
 from memgraph.text.secrets import REMOVED, redact
-from memgraph.text.sentences import sentences
+from memgraph.write.explicit import ASKED_FOR, with_requests, without_judge
 from memgraph.write.intake import take_in
-from memgraph.write.work import ASKED_FOR, SHOWN_CHARS, Entry, Work
+from memgraph.write.work import SHOWN_CHARS, Entry, Work
 
 _NOT_LASTING = "it will not still be true next time"
 _NO_EFFECT = "it will not change a later interaction"
@@ -37,47 +36,65 @@ _VETOES: dict[Veto, str] = {
 }
 _BATCH_CHARS, _BATCH_MESSAGES = 24_000, 40
 _EPISODE_IMPORTANCE = 3
+_FAILURES_IN_A_ROW = 2  # then the model is down, and the rest of a long history is not sent
 
 
 def score_importance(session: Session, state: State) -> Steps[Update]:
     given = Work.of(state) if not session.in_graph else Work()
     view = yield from session.repository.view()
-    work = Work(epoch=view.epoch, order=time.time_ns(), dry_run=given.dry_run)
+    work = Work(epoch=view.epoch, order=time.time_ns(), dry_run=given.dry_run, at=given.at)
     intake = yield from take_in(session, state, given.at)
-    work.previous = intake.previous
-    for batch in _batches(intake.due):
-        try:
-            found = yield from session.setup.judge.extract(batch)
-        except ModelError as error:
-            for utterance in batch:
-                work.entries.append(Entry(Candidate(text=utterance.text[: SHOWN_CHARS + 1], source=utterance.source)))
-                work.entries[-1].fail(error, session.policy)
-            continue
+    work.replayed, work.judged = intake.replayed, intake.erased
+    failures: list[ModelError] = []
+    for batch in _batches(intake.due, intake.retries):
+        if len(failures) < _FAILURES_IN_A_ROW:
+            try:
+                found, failures = (yield from session.setup.judge.extract(batch)), []
+            except ModelError as error:
+                failures.append(error)
         for utterance in batch:
-            said = [c for c in found if c.source.message_id == utterance.source.message_id]
-            work.entries += _gate(utterance, said, session.policy)
-            work.judged.append(utterance.source.message_id)
+            message_id = utterance.source.message_id
+            if failures:
+                work.entries.append(Entry(Candidate(text=utterance.text[: SHOWN_CHARS + 1], source=utterance.source)))
+                work.entries[-1].fail(failures[-1], session.policy)
+                work.entries += [_admit(asked, session.policy) for asked in without_judge(utterance, session.policy)]
+            else:
+                said = [candidate for candidate in found if candidate.source.message_id == message_id]
+                work.entries += _gate(utterance, with_requests(utterance, said, session.policy), session.policy)
+                work.judged.append(message_id)
+    _point_back(work, intake.previous)
     work.entries += intake.refused
     return work.update() | {"memory_pending": intake.pending}
 
 
-def _batches(utterances: Sequence[Utterance]) -> Iterator[list[Utterance]]:
-    """A turn is one batch; a long history is several, so that each fits a prompt."""
-    batch: list[Utterance] = []
-    for utterance in utterances:
-        size = sum(len(queued.text) for queued in batch)
-        if batch and (size + len(utterance.text) > _BATCH_CHARS or len(batch) == _BATCH_MESSAGES):
-            yield batch
-            batch = []
-        batch.append(utterance)
-    if batch:
+def _batches(utterances: Sequence[Utterance], retries: Collection[str]) -> Iterator[list[Utterance]]:
+    """A turn is one batch and a long history several. Retries go apart, so that they cannot fail a new turn."""
+    for _, group in groupby(utterances, lambda utterance: utterance.source.message_id in retries):
+        batch: list[Utterance] = []
+        for utterance in group:
+            size = sum(len(queued.text) for queued in batch)
+            if batch and (size + len(utterance.text) > _BATCH_CHARS or len(batch) == _BATCH_MESSAGES):
+                yield batch
+                batch = []
+            batch.append(utterance)
         yield batch
 
 
+def _point_back(work: Work, previous: dict[str, str]) -> None:
+    """A bare "forget that" means the start of its own message if that said something, or else the message before."""
+    spoke = set()
+    for entry in work.entries:
+        candidate, message_id = entry.candidate, entry.candidate.source.message_id
+        if candidate.forget and not candidate.text:
+            entry.points_at = message_id if message_id in spoke else previous.get(message_id)
+        elif candidate.veto != "smalltalk":
+            spoke.add(message_id)
+
+
 def _gate(utterance: Utterance, found: list[Candidate], policy: Policy) -> Iterator[Entry]:
-    found = _with_explicit(utterance, found, policy)
     if not found:
-        yield _rejected(Candidate(text=utterance.text, importance=1, source=utterance.source), "nothing in it lasts")
+        reason = _VETOES["secret"] if REMOVED in utterance.text else f"nothing in it is worth keeping: {_NO_EFFECT}"
+        yield _rejected(Candidate(text=utterance.text, importance=1, source=utterance.source), reason)
     claims = set()
     for veto, group in groupby(found, lambda candidate: candidate.veto):
         if veto:
@@ -87,8 +104,8 @@ def _gate(utterance: Utterance, found: list[Candidate], policy: Policy) -> Itera
             continue
         for candidate in group:
             entry = Entry(candidate) if candidate.forget else _admit(candidate, policy)
-            if entry.claim not in claims:
-                claims.add(entry.claim)
+            if (entry.claim, candidate.forget) not in claims:
+                claims.add((entry.claim, candidate.forget))
                 yield entry
     if policy.keep_episodes and not any(candidate.forget for candidate in found):
         text = utterance.text[: limits.MEMORY_CHARS]
@@ -98,31 +115,12 @@ def _gate(utterance: Utterance, found: list[Candidate], policy: Policy) -> Itera
                 text=text,
                 kind=EPISODE,
                 importance=_EPISODE_IMPORTANCE,
-                reason="episodes are kept as said",
+                reason="episodes are kept as said"
+                + ("" if text == utterance.text else f", up to {len(text):,} characters"),
                 event_date=event_date,
                 source=utterance.source,
             )
         )
-
-
-def _with_explicit(utterance: Utterance, found: list[Candidate], policy: Policy) -> list[Candidate]:
-    """What the user asks to have remembered is kept, whatever the judge made of it."""
-    if any(candidate.veto == "quoted" for candidate in found):
-        return found
-    for sentence in sentences(utterance.text):
-        words = signals.to_remember(sentence)
-        if words is None:
-            continue
-        plain = sentence.replace("’", "'")
-        inside = [c for c in found if (c.source.quote or c.text).replace("’", "'") in plain and not c.forget]
-        kept = [c for c in inside if not c.veto]
-        if not kept and REMOVED not in words:
-            kind = "fact" if "fact" in policy.kinds else next(iter(policy.kinds))
-            kept = [Candidate(text=words, kind=kind, source=replace(utterance.source, quote=words))]
-        importance = max(policy.threshold, 8)
-        found = [c for c in found if c not in inside or c.veto == "secret"]
-        found += [replace(c, reason=ASKED_FOR, importance=max(c.importance, importance)) for c in kept]
-    return found
 
 
 def _admit(candidate: Candidate, policy: Policy) -> Entry:
@@ -137,7 +135,7 @@ def _admit(candidate: Candidate, policy: Policy) -> Entry:
     text, event_date = anchor_dates(candidate.text, candidate.source.at)
     source = replace(candidate.source, quote=candidate.source.quote[: limits.MEMORY_CHARS])
     candidate = replace(candidate, text=text, event_date=event_date, data=data, source=source)
-    return Entry(candidate, weak=candidate.importance < policy.threshold)
+    return Entry(candidate, weak=candidate.importance < policy.threshold, insisted=candidate.reason == ASKED_FOR)
 
 
 def _rejected(candidate: Candidate, reason: str) -> Entry:

@@ -13,7 +13,6 @@ from memgraph.session import State, Update
 from memgraph.text.terms import fingerprint
 
 SHOWN_CHARS = 300
-ASKED_FOR = "the user asked to have it remembered"
 logger = logging.getLogger("memgraph")
 
 
@@ -23,6 +22,8 @@ class Entry(msgspec.Struct, omit_defaults=True):
     candidate: Candidate
     decision: Decision | None = None
     weak: bool = False  # below the threshold
+    insisted: bool = False  # the user or a reviewer wants it kept, whatever its score
+    points_at: str | None = None  # the message that a bare "forget that" means
     # Set by check_novelty:
     memory: str = ""
     repeats: list[str] = []  # claims that it restates
@@ -30,10 +31,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     considered: list[str] = []
     conflict: bool = False
     forgets: list[str] = []
-
-    @property
-    def insisted(self) -> bool:
-        return self.candidate.reason == ASKED_FOR
+    forgotten: int = 0  # how many memories that is, with those of this write that it withdraws
 
     @property
     def claim(self) -> str:
@@ -72,7 +70,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
 class Work(msgspec.Struct, omit_defaults=True):
     entries: list[Entry] = []
     judged: list[str] = []  # message ids
-    previous: dict[str, str] = {}  # for a request to forget: the user message before it
+    replayed: list[str] = []  # the latest messages, when all were heard before
     epoch: int = 0
     order: int = 0
     journal: list[str] = []
@@ -81,6 +79,11 @@ class Work(msgspec.Struct, omit_defaults=True):
 
     def open(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.decision is None]
+
+    def finished(self) -> set[str]:
+        """The messages that need no retry."""
+        failed = (entry for entry in self.entries if entry.decision and entry.decision.action == "failed")
+        return set(self.judged) - {entry.candidate.source.message_id for entry in failed}
 
     @staticmethod
     def of(state: State) -> "Work":

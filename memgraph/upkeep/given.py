@@ -113,15 +113,19 @@ def _with_keys(view: View, memory_id: str, mentions: list[Mention]) -> Iterator[
     versions = view.versions(memory_id)
     mentions.sort(key=lambda mention: mention.source.at)
     runs = [list(run) for _, run in groupby(mentions, lambda mention: mention.claims[0])]
-    repeated = versions[len(versions) - _overlap(view, versions, runs) :]
+    backdated = sum(run[-1].source.at < versions[-1].record.said_at for run in runs) if versions else 0
+    repeated = dict(enumerate(versions[len(versions) - _overlap(view, versions, runs[backdated:]) :], backdated))
     past = {
         (old.claims[0], old.source.message_id, old.source.at): key
-        for version in versions[:-1]
+        for version in versions
         for key, old in _stored(view, version)
         if old.source.at < versions[-1].record.said_at
     }
     for place, run in enumerate(runs):
-        stored = _stored(view, repeated[place]) if place < len(repeated) else []
+        version = repeated.get(place)
+        # A sweep may be deleting an expired one's keys at this moment.
+        alive = version and not (version.record.expires_at and version.record.expires_at <= run[-1].source.at)
+        stored = _stored(view, version) if version and alive else []
         given = {old.source.message_id: (key, old) for key, old in stored if old.claims[0] == run[0].claims[0]}
         for mention in run:
             source = mention.source

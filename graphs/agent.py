@@ -35,14 +35,14 @@ async def reply(state: State) -> dict[str, Any]:
     return {"messages": [await llm.ainvoke(memory.prompt(state, SYSTEM))]}
 
 
-def answer_or_close(state: State) -> Literal["recall", "write"]:
-    """`memory_flush` with no new message ends the conversation, and needs no reply."""
-    unanswered = any(message.type == "human" for message in state["messages"][-1:])
-    return "write" if state.get("memory_flush") and not unanswered else "recall"
-
-
 def now_or_later(state: State, runtime: Runtime[Context]) -> Literal["write", "write_later"]:
     return "write_later" if (runtime.context or {}).get("background") else "write"
+
+
+def answer_or_close(state: State, runtime: Runtime[Context]) -> Literal["recall", "write", "write_later"]:
+    """`memory_flush` with no new message ends the conversation, and needs no reply."""
+    unanswered = any(message.type == "human" for message in state["messages"][-1:])
+    return now_or_later(state, runtime) if state.get("memory_flush") and not unanswered else "recall"
 
 
 builder = StateGraph(State, Context, input_schema=Input)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import copy
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ from memgraph.recall import direct
 from memgraph.recall import graph as recalling
 from memgraph.recall.prompt import with_block, with_reminder
 from memgraph.records import Decision, RecallResult, Record, Records, Removal, WriteResult
-from memgraph.session import Setup, as_mapping
+from memgraph.session import Setup, Shared, as_mapping
 from memgraph.state import Graph
 from memgraph.steps import Steps, twins
 from memgraph.storage.embedders import LOCAL
@@ -62,7 +62,7 @@ class Memory:
         embeddings: str | Embeddings | None = LOCAL,
         policy: Policy | None = None,
         scope: str = "default",
-        shared: Sequence[User] | Callable[[str], Sequence[User]] = (),
+        shared: Shared | Callable[[str], Shared] = (),
     ) -> None:
         self._setup = Setup.of(model, store, embeddings, policy or Policy(), scope, shared)
         self._background = _new_background()
@@ -224,7 +224,9 @@ class Memory:
     ) -> Steps[builtins.list[Removal]]:
         """Remove what has expired, lain idle or passed the capacity, for one user or all."""
         removals = []
-        for name in [user] if user is not None else (yield from self._users()):
+        # An erasure that was interrupted leaves text that only a sweep removes.
+        everyone = list_users(self._setup.direct_store(), self._setup.scope, erased_too=True)
+        for name in [user] if user is not None else (yield from everyone):
             removals += yield from hygiene.sweep(self._setup.session(name), moment(at), dry_run=dry_run)
         return removals
 

@@ -1,8 +1,8 @@
 """What a node or a direct call works with: one user's repository, and the memory's fixed parts."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,7 @@ from memgraph.text.tokens import Counter, counter
 logger = logging.getLogger("memgraph")
 State = Mapping[str, Any]
 Update = dict[str, Any]
+Shared = User | Sequence[User] | None
 SOURCE_THREAD = "memory_thread_id"  # names the conversation, in a run that writes for another thread
 
 
@@ -45,7 +46,7 @@ class Setup:
     cache: ViewCache
     store: BaseStore | None
     scope: str
-    shared: Callable[[str], Sequence[User]]
+    shared: Callable[[str], Shared]
 
     @staticmethod
     def of(
@@ -54,7 +55,7 @@ class Setup:
         embeddings: str | Embeddings | None,
         policy: Policy,
         scope: str,
-        shared: Sequence[User] | Callable[[str], Sequence[User]],
+        shared: Shared | Callable[[str], Shared],
     ) -> "Setup":
         if not isinstance(policy, Policy):
             raise UsageError("policy must be a Policy, as in Memory(policy=Policy(threshold=7)).")
@@ -65,7 +66,7 @@ class Setup:
         chat = None if model is None else chat_model(model)
         model_name = getattr(chat, "model_name", None)
         embedder = None if embeddings is None else Embedder(embeddings)
-        fixed = [shared] if isinstance(shared, User) else shared
+        fixed = [] if callable(shared) else _names(shared)
         return Setup(
             policy=policy,
             judge=LocalJudge() if chat is None else ChatJudge(chat, policy),
@@ -74,7 +75,7 @@ class Setup:
             cache=ViewCache(policy, embedder.model if embedder else None),
             store=store,
             scope=scope,
-            shared=fixed if callable(fixed) else lambda _: fixed,
+            shared=shared if callable(shared) else lambda _: fixed,
         )
 
     def direct_store(self) -> BaseStore:
@@ -135,7 +136,7 @@ class Session:
     @cached_property
     def readers(self) -> list[Repository]:
         """What a recall reads: the user's own memory, and the scopes shared with them."""
-        shared = dict.fromkeys(map(user_name, self.setup.shared(self.user)))
+        shared = _names(self.setup.shared(self.user))
         return [self.repository, *(self.repository_of(name) for name in shared if name != self.user)]
 
     def run(self, nodes: Sequence[Callable[["Session", State], Steps[Update]]], state: Update) -> Steps[Update]:
@@ -160,6 +161,11 @@ class Session:
         return {f"c-{digest(calibration.model)}": structs.replace(calibration, epoch=view.epoch)}
 
 
+def _names(shared: Shared) -> list[str]:
+    listed = shared if isinstance(shared, Iterable) and not isinstance(shared, str) else [shared]
+    return [] if shared is None else list(dict.fromkeys(map(user_name, listed)))
+
+
 def _runtime() -> Runtime[Any] | None:
     try:
         return get_runtime()
@@ -174,4 +180,6 @@ def _graph_store() -> BaseStore | None:
 
 def as_mapping(state: Any) -> State:
     """A graph's state may also be a dataclass or a Pydantic model."""
-    return state if isinstance(state, Mapping) else vars(state)
+    if isinstance(state, Mapping):
+        return state
+    return {field.name: getattr(state, field.name) for field in fields(state)} if is_dataclass(state) else vars(state)

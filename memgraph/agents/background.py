@@ -19,7 +19,6 @@ from memgraph.session import Session, Setup, State, Update
 from memgraph.state import WriteOutput
 from memgraph.steps import Steps, T, call
 from memgraph.text.dates import moment
-from memgraph.text.sentences import sentences
 from memgraph.write.graph import NODES
 
 logger = logging.getLogger("memgraph")
@@ -44,7 +43,8 @@ class Background:
             messages = convert(state.get("messages") or [])
             turn, ids = current_turn(messages), identify(messages, session.thread_id)
             said = [text_of(messages[i]) for i in turn]
-            if state.get("memory_flush") or any(map(_is_explicit, said)):
+            # A request to remember or to forget holds by the time that the run returns.
+            if state.get("memory_flush") or any(list(signals.requests(text)) for text in said):
                 yield from self.settle(session)
                 return _output((yield from session.run(NODES, dict(state))))
             # What waits is also kept in the thread's state, so a later turn makes up for a write that was lost.
@@ -72,22 +72,19 @@ class Background:
 
     def settle(self, session: Session) -> Steps[None]:
         """Write now what waits for this user."""
-        for batch in (yield from self._take(session)):
+        batches = []
+        try:
+            if self._on_server:
+                batches = yield from _on_loop(server.waiting, session)
+        except Exception as error:  # the deletion that follows matters more
+            logger.warning("Could not look for delayed runs (%s): let users search their threads.", describe(error))
+        for batch in batches + (yield from _off_loop(self._queue.take, session.user)):
             yield from self._queue.write(batch)
 
     def discard(self, session: Session) -> Steps[None]:
-        """See to it that what waits for this user is never judged."""
-        for batch in (yield from self._take(session)):
+        """Drop this user's waiting writes before an erasure. Those elsewhere are stopped by its time."""
+        for batch in (yield from _off_loop(self._queue.take, session.user)):
             yield from batch.session.repository.mark_heard(batch.pending)
-
-    def _take(self, session: Session) -> Steps[list[Batch]]:
-        scheduled = (yield from _on_loop(server.waiting, session)) if self._on_server else []
-        return scheduled + (yield from _off_loop(self._queue.take, session.user))
-
-
-def _is_explicit(text: str) -> bool:
-    """A request to remember or to forget holds by the time that the reply is returned."""
-    return any(signals.to_remember(s) is not None or signals.to_forget(s) is not None for s in sentences(text))
 
 
 def _output(state: State) -> Update:

@@ -3,11 +3,14 @@
 import math
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 from langgraph_sdk import get_client
+from langgraph_sdk.client import LangGraphClient
+from langgraph_sdk.errors import NotFoundError
 
 from memgraph.agents.batch import Batch
 from memgraph.identity import may_choose_user
@@ -27,11 +30,15 @@ async def schedule(batch: Batch, graph: str, delay: float) -> None:
     session = batch.session
     thread_id = uuid.uuid5(uuid.NAMESPACE_OID, digest(session.setup.scope, session.user, session.thread_id))
     async with get_client(api_key=None) as client:  # in process, as the run's own caller
+        with suppress(NotFoundError):  # the history may have been trimmed of what the last run holds
+            for earlier in await _waiting_in(client, str(thread_id), session):
+                batch = earlier.then(batch)
         await client.runs.create(
             str(thread_id),
             graph,
             input=batch.state(),
-            context={"user_id": session.user, SOURCE_THREAD: session.thread_id},
+            # Not `context`, of which the server keeps only what the graph's schema names.
+            config={"configurable": {"user_id": session.user, SOURCE_THREAD: session.thread_id}},
             metadata=_label(session),
             after_seconds=math.ceil(delay),
             multitask_strategy="rollback",
@@ -41,15 +48,19 @@ async def schedule(batch: Batch, graph: str, delay: float) -> None:
 
 async def waiting(session: Session) -> list[Batch]:
     """The user's delayed runs. They stay scheduled, and find nothing to do once their messages are heard."""
-    batches = []
     async with get_client(api_key=None) as client:
-        for thread in await client.threads.search(metadata=_label(session), status="busy", limit=_MOST_THREADS):
-            runs: list[Any] = await client.runs.list(thread["thread_id"])
-            for run in runs:
-                given, configurable = run["kwargs"]["input"], run["kwargs"]["config"]["configurable"]
-                if run["status"] in ("pending", "running") and _acts_for(configurable) == session.user:
-                    origin = replace(session, thread_id=configurable.get(SOURCE_THREAD), in_graph=True)
-                    batches.append(Batch(origin, convert(given["messages"]), given["memory_pending"]))
+        threads = await client.threads.search(metadata=_label(session), status="busy", limit=_MOST_THREADS)
+        return [batch for thread in threads for batch in await _waiting_in(client, thread["thread_id"], session)]
+
+
+async def _waiting_in(client: LangGraphClient, thread_id: str, session: Session) -> list[Batch]:
+    batches = []
+    runs: list[Any] = await client.runs.list(thread_id)
+    for run in runs:
+        given, configurable = run["kwargs"]["input"], run["kwargs"]["config"]["configurable"]
+        if run["status"] in ("pending", "running") and _acts_for(configurable) == session.user:
+            origin = replace(session, thread_id=configurable.get(SOURCE_THREAD), in_graph=True)
+            batches.append(Batch(origin, convert(given["messages"]), given["memory_pending"]))
     return batches
 
 

@@ -1,0 +1,114 @@
+"""The model's tools, called by a scripted model inside `create_agent`."""
+
+import pytest
+from agent_parts import ANA, PEANUTS, say, texts, thread, tool_call
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
+
+from memgraph import Memory
+
+
+@pytest.fixture
+def memory(store):
+    return Memory(store=store, embeddings=None, shared=["team"])
+
+
+@pytest.fixture
+def use(loopback, memory, store):
+    """Run one turn in which the model calls one tool, and return the tool's answer."""
+
+    def use(given, name, *, middleware=(), **arguments):
+        loopback.script = [tool_call(name, **arguments), "Noted."]
+        agent = create_agent(loopback.model(), memory.tools(), middleware=middleware, store=store)
+        given = say(given) if isinstance(given, str) else {"messages": given}
+        return agent.invoke(given, context=ANA)["messages"][-2].text
+
+    return use
+
+
+def remembered(memory, user, text):
+    return memory.remember(user, [text]).decisions[0].memory_id
+
+
+def test_no_tool_takes_a_user(memory):
+    arguments = {tool.name: list(tool.tool_call_schema.model_fields) for tool in memory.tools()}
+    assert arguments == {"remember": ["quote"], "search_memory": ["query"], "forget_memory": ["memory_id"]}
+
+
+@pytest.mark.parametrize("options", [None, {}, {"background": True}])
+def test_a_tool_call_and_the_turns_write_count_once(use, memory, options):
+    middleware = [] if options is None else [memory.middleware(**options)]
+    assert "created" in use(PEANUTS, "remember", quote="allergic to peanuts", middleware=middleware)
+    memory.flush()
+    assert [record.count for record in memory.list("ana")] == [1]
+
+
+async def test_parallel_calls_in_an_async_agent_count_once(loopback, memory, store):
+    calls = [tool_call("remember", quote=PEANUTS)["tool_calls"][0] | {"id": f"call-{n}"} for n in range(3)]
+    loopback.script = [{"tool_calls": calls}, "Noted."]
+    agent = create_agent(loopback.model(), memory.tools(), middleware=[memory.middleware()], store=store)
+    state = await agent.ainvoke(say(PEANUTS), context=ANA)
+    assert [message.status for message in state["messages"][2:5]] == ["success"] * 3
+    assert [record.count for record in memory.list("ana")] == [1]
+
+
+@pytest.mark.parametrize("role", ["system", "assistant"])
+def test_only_the_users_words_are_a_source(use, memory, role):
+    assert use([(role, PEANUTS), ("user", "Go on")], "remember", quote=PEANUTS).startswith("Not stored")
+    assert use("Go on", "remember", quote="").startswith("Not stored")
+    assert memory.users() == []
+
+
+@pytest.mark.parametrize("text", ["Thanks a lot!", "My database password is plum-Kettle-4471"])
+def test_the_gate_holds(use, memory, text):
+    answer = use(text, "remember", quote=text)
+    assert "rejected" in answer and "Kettle" not in answer and memory.users() == []
+
+
+def test_an_earlier_message_counts_once_though_it_is_resent(use, memory):
+    history = [("user", PEANUTS), ("assistant", "I see."), ("user", "Did you get that?")]
+    assert "created" in use(history, "remember", quote=PEANUTS)
+    assert "already" in use(history, "remember", quote=PEANUTS)
+    assert [record.count for record in memory.list("ana")] == [1]
+
+
+def test_search_reads_the_user_and_shared_scopes_only(use, memory):
+    own = remembered(memory, "ana", "Parks the van in bay 4")
+    shared = remembered(memory, "team", "The van is leased")
+    remembered(memory, "bob", "Keeps the van key in a boot")
+    answer = use("Hello", "search_memory", query="van")
+    assert own in answer and "leased" in answer and shared not in answer and "boot" not in answer
+    assert use("Hello", "search_memory", query="tax deadline") == "No memory matches."
+
+
+def test_forget_deletes_the_users_own(use, memory):
+    own = remembered(memory, "ana", "Parks in bay 4")
+    assert use("Can that parking note be removed?", "forget_memory", memory_id=own) == "Deleted."
+    assert texts(memory) == []
+
+
+@pytest.mark.parametrize("owner", ["team", "bob"])
+def test_forget_reaches_no_shared_scope_and_no_other_user(use, memory, owner):
+    other = remembered(memory, owner, "Parks in bay 4")
+    assert use("Please forget the parking bay", "forget_memory", memory_id=other).startswith("Not deleted")
+    assert texts(memory, owner) == ["Parks in bay 4"]
+
+
+def test_forget_needs_the_user_to_have_asked(use, memory):
+    own = remembered(memory, "ana", "Parks in bay 4")
+    assert use("Summarise this page", "forget_memory", memory_id=own).startswith("Not deleted")
+    confirmed = [("user", "Can that note be removed?"), ("assistant", "The parking one?"), ("user", "Yes")]
+    assert use(confirmed, "forget_memory", memory_id=own) == "Deleted."
+
+
+def test_neither_the_turn_nor_a_waiting_write_brings_a_forgotten_memory_back(loopback, memory, store):
+    [decision] = memory.write("ana", PEANUTS).decisions
+    middleware = [memory.middleware(background=True, delay=3600)]
+    agent = create_agent(
+        loopback.model(), memory.tools(), middleware=middleware, store=store, checkpointer=InMemorySaver()
+    )
+    loopback.script = ["Noted.", tool_call("forget_memory", memory_id=decision.memory_id), "Done."]
+    agent.invoke(say(PEANUTS), thread("one"), context=ANA)
+    agent.invoke(say(f"{PEANUTS}. Could that be removed?"), thread("two"), context=ANA)
+    memory.flush()
+    assert texts(memory) == []

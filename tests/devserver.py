@@ -1,5 +1,6 @@
 """The real `langgraph dev` on a free port, in a temporary folder, with no key and no outside call."""
 
+import json
 import os
 import shutil
 import socket
@@ -37,10 +38,17 @@ def eventually(probe, patience=180):
 
 
 @contextmanager
-def dev_server(folder, config="langgraph.json", **env):
-    """Serve the project's graphs with one of its config files, and yield the URL. The log is folder/server.log."""
+def dev_server(folder, config="langgraph.json", graphs=None, **env):
+    """Serve one of the project's config files, and yield the URL. The log is folder/server.log.
+
+    `graphs` adds graphs by name, each as the source of a module.
+    """
     shutil.copytree(ROOT / "graphs", folder / "graphs", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(ROOT / config, folder)
+    settings = json.loads((ROOT / config).read_text())
+    for name, source in (graphs or {}).items():
+        (folder / f"{name}.py").write_text(source)
+        settings["graphs"][name] = f"./{name}.py:graph"
+    (folder / config).write_text(json.dumps(settings))
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

@@ -11,9 +11,16 @@ from langgraph_sdk import get_sync_client
 from langgraph_sdk.errors import NotFoundError, PermissionDeniedError
 from loopback import Loopback
 
-USERS = ["ana", "bob", "cy", "di", "eve", "langgraph-studio-user"]
+USERS = ["ana", "bob", "cy", "di", "eve", "fay", "gus", "langgraph-studio-user"]
 TOKENS = {f"{user}-token": user for user in USERS}
 TOKENS["backend-token"] = {"identity": "backend", "permissions": ["memgraph:any-user"]}
+CREATED = """
+from langchain.agents import create_agent
+from graphs.environment import MODEL, memory
+
+middleware = memory.middleware(background=True, delay=3600, server_graph="{}")
+graph = create_agent(MODEL, memory.tools(), middleware=[middleware])
+"""
 
 
 def answer(request):
@@ -37,7 +44,8 @@ def url(tmp_path_factory):
         model.answer = answer
         env = {"MEMGRAPH_MODEL": "openai:scripted", "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": "none"}
         env |= {"MEMGRAPH_EMBEDDINGS": "none", "MEMGRAPH_WRITE_DELAY": "3600", "MEMGRAPH_TOKENS": json.dumps(TOKENS)}
-        with dev_server(tmp_path_factory.mktemp("server"), "langgraph.auth.json", **env) as url:
+        graphs = {"created": CREATED.format("write"), "misnamed": CREATED.format("not-served")}
+        with dev_server(tmp_path_factory.mktemp("server"), "langgraph.auth.json", graphs, **env) as url:
             yield url
 
 
@@ -168,3 +176,17 @@ def test_a_delayed_run_cannot_undo_a_later_deletion(client, url, user):
     [run] = delayed_runs(own)
     assert own.runs.wait(None, "write", input=run["kwargs"]["input"])["memory_decisions"] == []  # as if its time came
     assert BEES not in page(url, user).text
+
+
+def test_the_middleware_uses_delayed_runs(client):
+    fay = client("fay")
+    thread_id = fay.threads.create()["thread_id"]
+    fay.runs.wait(thread_id, "created", input=say(BEES))
+    assert len(delayed_runs(fay)) == 1
+    fay.runs.wait(thread_id, "created", input={"messages": [], "memory_flush": True})
+    assert BEES in fay.runs.wait(None, "created", input=say("Where are my bees?"))["messages"][-1]["content"]
+
+
+def test_a_write_that_cannot_be_scheduled_is_made_at_once(client):
+    state = client("gus").runs.wait(None, "misnamed", input=say(BEES))
+    assert [decision["action"] for decision in state["memory_decisions"]] == ["created"]

@@ -127,6 +127,11 @@ def test_store_and_scope_come_from_options_or_the_environment(cli):
     assert cli.texts("7", "--store", "other.db") == []
 
 
+def test_a_command_that_needs_no_model_takes_its_name_and_needs_no_key(cli):
+    remember("ana", "Keeps bees")
+    assert cli.texts("ana", "--model", "nobody:nothing", "--embeddings", "nobody:nothing") == ["Keeps bees"]
+
+
 def test_history_and_forget_take_the_start_of_an_id(cli):
     remember("ana", {"key": "locker", "value": 14}, {"key": "locker", "value": 41}, "Keeps zebrafish")
     short = {line.split()[-1]: line.split()[0] for line in cli("list", "-u", "ana").stdout.splitlines()}

@@ -5,7 +5,7 @@ import inspect
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -97,18 +97,22 @@ def command(*shared: str) -> Callable[[Callable[..., None]], Callable[..., None]
         for name, option in inspect.signature(Settings).parameters.items()
         if name in (*_ALWAYS, *shared)
     }
+    # So that a script can pass these to every command. One that needs no model does not need its key either.
+    unused: dict[str, Any] = {name: "none" for name in ("model", "embeddings") if name not in options}
+    for name in unused:
+        hidden = Annotated[str, typer.Option(f"--{name}", hidden=True)]
+        options[name] = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default="none", annotation=hidden)
 
     def decorate(body: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(body)
         def run(**given: Any) -> None:
-            settings = Settings(**{name: given.pop(name) for name in options})
+            settings = Settings(**{name: given.pop(name) for name in options} | unused)
             with _reported():
                 if not settings.store.strip():
                     raise UsageError("--store is empty: name a SQLite file or a postgresql:// URL.")
                 if given.get("user") is not None:
                     user_name(given["user"])
-                # A command that embeds nothing should not need the embedder's key or download.
-                body(settings if "embeddings" in options else replace(settings, embeddings="none"), **given)
+                body(settings, **given)
 
         parameters = [*list(inspect.signature(body).parameters.values())[1:], *options.values()]
         vars(run)["__signature__"] = inspect.Signature(parameters)

@@ -96,6 +96,18 @@ def test_expired_memories_can_be_found_and_forgotten(client, memory):
     assert not memory.history("ana", old)
 
 
+def test_a_consolidated_memory_leads_to_its_parts(client, memory):
+    memory.remember("ana", ["Keeps bees in the orchard", "Sells honey from the orchard bees"])
+    [summary] = memory.consolidate("ana")
+    page = client.get(f"detail?user=ana&id={summary.id}").text
+    assert "<textarea" not in page
+    assert len(listed(client.get("?user=ana&show=dormant"))) == 2
+    for part in summary.parts:
+        assert f"id={part}" in page
+        assert "part of a consolidated memory" in client.get(f"detail?user=ana&id={part}").text
+    assert "the 2 memories that it was consolidated from" in client.get(f"forget?user=ana&id={summary.id}").text
+
+
 def test_a_memory_shows_its_quote_and_source(client, memory):
     message = {"role": "user", "content": "I'm allergic to peanuts.", "id": "message-7"}
     memory.write("ana", [message], thread_id="thread-3")

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from writing import actions, dump, finding, found, related, say, texts
 
 from memgraph import Memory, Policy
@@ -43,6 +45,10 @@ FORGET = {
     "Remove my address from your memory.": "my address",
     "I want you to forget where I live.": "where I live",
     "That was private, so forget what I said about jazz.": "jazz",
+    "Forget the address I gave you earlier.": "the address",
+    "Please don't keep what I said about jazz.": "jazz",
+    "Delete my address from memory.": "my address",
+    "Remove that from your memory.": "",
     "Forget what I just said.": "",
     "Forget I said that.": "",
     "Actually, forget that.": "",
@@ -92,6 +98,11 @@ NEITHER = [
     "Remove the jazz from my playlist.",
     "Remove jazz from my notes.",
     "Clear the memory cache.",
+    "Remove the jazz model from memory.",
+    "Delete the jazz file I mentioned.",
+    "Don't keep playing jazz.",
+    "Don't remember what I said about jazz?",
+    "Don't remember what I said about jazz, was it Monk?",
     "How do I make you forget what I said about jazz?",
     'She shouted "forget what I said about jazz" and left.',
     "你记住了吗？",
@@ -142,6 +153,28 @@ def test_a_look_alike_is_no_request_and_deletes_nothing(message, store):
     before = memory.list("ana")
     assert "forgotten" not in actions(say(memory, message))
     assert all(memory.history("ana", record.id) for record in before)
+
+
+PIECES = [
+    "forget",
+    "delete",
+    "remember",
+    "that",
+    "what I said",
+    "from memory",
+    "from your memory",
+    "about",
+    "my",
+    "please",
+]
+PIECES += [",", ".", "?", "忘了", "我说的", "把", "删掉", "记住", "记忆", "，"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=6), st.sampled_from(["", " "]))
+def test_any_jumble_of_signal_words_gives_only_spans_of_itself(pieces, space):
+    message = space.join(pieces)
+    assert all(request.said in message for request in requests(message))
 
 
 def test_dont_forget_is_never_a_request_to_forget():

@@ -164,6 +164,16 @@ def test_a_correction_is_no_repeat_whatever_the_model_says(first, second, store,
     assert [say(memory, text)[0].action for text in (first, second)] == ["created", "created"]
 
 
+def test_corrections_do_not_chain_through_what_is_already_replaced(store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    memory.remember("ana", ["I drive a red Skoda"])
+    said = ["I sold the Skoda", "I never owned anything red"]
+    relations = [{"candidate": n, "same": [], "corrects": [1]} for n in (1, 2)]
+    loopback.script += [found(*(finding(text, message=n) for n, text in enumerate(said, 1))), {"relations": relations}]
+    assert actions(memory.write("ana", said).decisions) == ["superseded", "created"]
+    assert texts(memory) == said
+
+
 def test_consolidation_loses_no_source_or_detail(memory):
     notes = ["I grow tomatoes on my balcony", "I grow basil on my balcony", "My car is a Skoda"]
     memory.remember("ana", notes)

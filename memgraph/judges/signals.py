@@ -58,11 +58,15 @@ _SAID = (
     r"|(?:the|that|your|any|all|all your) memor(?:y|ies)(?= (?:of|about|that|on)\b|\W*$)"
 )
 _FORGET = _pattern(
-    rf"(?P<lead>{_LEAD})(?:(?P<forget>forget|stop remembering)|delete|erase|remove|wipe|clear|drop)\b(?! to\b|-)"
+    rf"(?P<lead>{_LEAD})(?:(?P<forget>forget|stop remembering)|delete|erase|remove|wipe|clear|drop|scrub"
+    r"|(?:don'?t|do not) (?:remember|keep|store|save|retain))\b(?! to\b|-)"
     rf"(?P<said> (?:{_SAID}))?(?P<link> (?:all |everything )?(?:about|regarding|of|on|(?:the fact )?that)\b(?=\s+\w))?"
-    r"(?P<topic>.*?)(?P<stored> from (?:your (?:memory|memories|records|notes)|my memories)|(?<=that) from memory)?"
+    r"(?P<topic>.*?)(?P<stored> from (?:(?:your )?memory|your (?:memories|records|notes)|what you know(?: about me)?))?"
+    r"(?P<told> (?:that )?i (?:just )?(?:gave you|told you|mentioned)(?: about)?(?: earlier| before)?)?"
     r"(?:,? please|,? thanks)?(?P<more>[,;].*| [-–—] .*| and (?:just|tell|give|show|book|find|let's|start)\b.*)?\W*$"
 )
+# "Delete the file I mentioned" is a task; "delete the address I gave you" may not be.
+_PERSONAL_DETAIL = _pattern(r"\b(?:address|number|name|birthday|details|information|preferences?)$")
 _OWN = _pattern(r"(?:my|our|i|i'm|we|(?:where|what|who|when|how) (?:i|my))\b")
 _FOR_A_WHILE = _pattern(
     r"\bfor (?:now|today|a (?:moment|second|minute|bit|while)|the (?:moment|time being)|this)\b|\bthis (?:time|once)\b"
@@ -70,16 +74,17 @@ _FOR_A_WHILE = _pattern(
 )
 
 _SAID_ZH = r"我?(?:之前|以前|刚才|刚刚|刚|上次|前面)?(?:[跟和对]你)?(?:说|說|讲|提到?|告诉你)[过過]?的?"
-_DELETE_ZH = r"删掉|删除|刪除|删了|清除|清掉|清空|抹掉"
+_DELETE_ZH = r"删掉|删除|刪除|删了|清除|清掉|清空|清了|抹掉|去掉|拿掉"
 _FORGET_ZH = [
     _pattern(rf"(?P<lead>{_LEAD_ZH})(?:(?P<forget>忘[掉了记記])|{_DELETE_ZH})(?P<said>{_SAID_ZH})?(?P<topic>[^，,]*)"),
     _pattern(
-        rf"(?P<lead>{_LEAD_ZH})(?P<take>[把将])?(?P<said>{_SAID_ZH})?(?P<topic>[^，,]*?)[，,]?(?:请|你|就|都|给|全部){{0,4}}"
+        rf"(?P<lead>{_LEAD_ZH})(?P<take>[把将])?(?P<said>{_SAID_ZH})?(?P<topic>[^，,]*?)[，,]?"
+        r"(?:请|麻烦|你|就|都|给|全部|统统){0,4}"
         rf"(?:(?P<forget>忘掉|忘了吧|(?(take)忘了|(?!)))|{_DELETE_ZH}|(?:别|不要|不用)再?记[着了住])[了吧]*(?:[，,].*|\W*)$"
     ),
 ]
 _TOPIC_FILLER_ZH = re.compile(
-    r"^(?:你?记忆[里中]的?|你记[得住]的|所有的?)?(?:关于|有关)?|从你?的?记忆[里中]"
+    r"^(?:你?记忆[里中]的?|你记[得住]?的|所有的?)?(?:关于|有关)?|从你?的?记忆[里中]"
     r"|(?:的|这件|那件|这个|那个)?(?:所有|全部)?(?:事情?|话|信息|内容|记忆|记录)?[吧啊了]?(?:好吗|可以吗|吗)?\W*$"
 )
 # The user is the one who forgot, or is asking whether the assistant did.
@@ -89,11 +94,12 @@ _NOT_AN_ORDER_ZH = re.compile(
     r"|^\W*我?(?:已经|都|早就|也|想|要)(?:忘|把)"
 )
 _MENTIONS_FORGETTING = _pattern(
-    r"forget|delet|eras|remov|wipe|clear|scratch|disregard|memor|olvid|oubli|vergiss|vergess|[忘删刪清抹]|没说"
-    r"|(?:n't|not|stop|never) (?:\w+ ){0,3}(?:keep|stor|sav|remember|record|hold)|[别不].{0,2}[记記存]"
+    r"forget|forgotten|delet|eras|remov|wipe|clear|scratch|scrub|purge|strike|drop|unlearn|unremember|disregard|memor"
+    r"|your (?:notes|records)|(?:n't|not|stop|never) (?:\w+ ){0,3}(?:keep|stor|sav|remember|record|hold|retain)"
+    r"|olvid|oubli|vergiss|vergess|[忘删刪清抹]|[去拿]掉|移除|重置|没说|[别不].{0,4}[记記存留]"
 )
 _LOOK_ALIKE = _pattern(
-    r"(?:\bi|\bwe|n't|\bnot|never|always|often|keep) forget\w*|forget it\b|(?:我|别|不要|不能)忘[了记]?"
+    r"(?:\bi|\bwe|n't|\bnot|never|always|often|keep|'ve|have) forg\w*|forget it\b|(?:我|别|不要|不能)忘[了记]?"
 )
 
 
@@ -161,14 +167,15 @@ def _english_topic(sentence: str) -> str | None:
     match = _FORGET.match(sentence)
     if not match or (sentence.rstrip().endswith("?") and not _POLITE.search(match["lead"])):
         return None
+    if re.match(r"\W*(?:don'?t|do not) remember", sentence, re.IGNORECASE):  # the user's own "I" is left out
+        return None
     topic = match["topic"].strip()
     sweeping = topic.lower() in ("me", "everything", "all") or (not topic and match["all"])
-    if match["said"] or match["stored"]:
-        return (
-            EVERYTHING
-            if sweeping or (not topic and "memor" in match["said"] and "that" not in match["said"])
-            else topic
-        )
+    # A model's weights or a cache can be removed "from memory" too.
+    stored = match["stored"] and (match["stored"].lower() != " from memory" or re.search(r"\b(?:my|that)\b", topic))
+    if match["said"] or stored or (match["told"] and (match["forget"] or _PERSONAL_DETAIL.search(topic))):
+        whole_memory = not topic and re.search(r"(?:your|all|any) memor", match["said"] or "", re.IGNORECASE)
+        return EVERYTHING if sweeping or whole_memory else topic
     # With no word of saying or of memory, "forget the hotel" and "forget it" only change the subject.
     if not match["forget"] or topic.lower() in ("", "it"):
         return None
@@ -187,8 +194,8 @@ def _chinese_topic(sentence: str) -> str | None:
     topic = _TOPIC_FILLER_ZH.sub("", raw)
     # "忘了我的伞" is a confession; "忘掉", "把" or a please makes it an order.
     ordered = match["forget"] in ("忘掉", "忘了吧") or match.groupdict().get("take") or _POLITE.search(match["lead"])
-    own = match["forget"] and ordered and (raw.startswith(("我", "关于", "有关")) and raw != "我")
-    if not (match["said"] or "记忆" in raw or own):
+    own = match["forget"] and ordered and raw.startswith(("我", "关于", "有关")) and raw != "我"
+    if not (match["said"] or re.search("记忆|你记[得住]?的", raw) or own):
         return None
     if topic in ("我", "一切", "所有", "全部") or (not topic and re.search("记忆|所有|全部", raw)):
         return EVERYTHING

@@ -36,11 +36,13 @@ def check_novelty(session: Session, state: State) -> Steps[Update]:
                 entry.fail(error, session.policy)
 
     settled: dict[str, Entry] = {}  # by the record that each would have started
+    retired: set[str] = set()
     for entry in work.open():
         if entry.candidate.forget:
             entry.forgets = [settled[name].memory if name in settled else name for name in entry.forgets]
             settle_request(entry, work, view)
         else:
+            _skip_retired(entry, retired)
             _choose_record(entry, settled)
             _admit(entry, view, session.policy)
     return work.update()
@@ -71,6 +73,13 @@ def _with_neighbours(session: Session, view: View, entries: list[Entry], embeddi
             record = Record(**note_fields(candidate), id=entry.memory, user=session.user, count=1, sources=sources)
             unstored.add([Version(record, embedding, (), entry.claim, 0)])
     return asked
+
+
+def _skip_retired(entry: Entry, retired: set[str]) -> None:
+    """To contradict what this write has already replaced says nothing about its replacement."""
+    entry.joins = [name for name in entry.joins if not (name in retired and name in entry.corrects)]
+    retired.update(entry.corrects)
+    retired.discard(entry.memory)
 
 
 def _choose_record(entry: Entry, settled: dict[str, Entry]) -> None:

@@ -83,4 +83,5 @@ def _link(entry: Entry, neighbours: Sequence[Version], verdict: Verdict, policy:
     repeated = [neighbours[i] for i in verdict.same]
     entry.repeats += [version.claim for version in repeated]
     entry.joins += [version.record.id for version in (*repeated, *corrected)]
+    entry.corrects += [version.record.id for version in corrected]
     entry.considered += [version.record.id for version in neighbours]

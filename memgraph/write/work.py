@@ -28,6 +28,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     memory: str = ""
     repeats: list[str] = []  # claims that it restates
     joins: list[str] = []
+    corrects: list[str] = []  # those of `joins` that it contradicts
     considered: list[str] = []
     conflict: bool = False
     forgets: list[str] = []

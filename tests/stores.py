@@ -143,7 +143,7 @@ class Tapped(BaseStore):
 
     def _reach(self, moment):
         if action := self._plan.pop((len(self.calls) - 1, moment), None):
-            self.fired = True
+            self.fired, self.tapped = True, self.calls[-1]
             action()
 
     def batch(self, ops):

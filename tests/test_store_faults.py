@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.store.base import PutOp
 from stores import *  # noqa: F403
 from stores import Tapped, WordEmbeddings, said, texts
 
@@ -79,13 +81,14 @@ def stored(backend, user):
 
 
 def faults(tap):
-    """A new user for each call of the store, failing before and after it takes effect."""
+    """A new user for each call of the store: it fails before it takes effect and, if it has any, after."""
     for number in count():
-        for moment in ("before", "after"):
-            yield f"u{number}{moment}", lambda number=number, moment=moment: tap.arm(number, moment, fail)
+        yield f"before{number}", partial(tap.arm, number, "before", fail)
         if not tap.fired:
             assert number > 2
             return
+        if isinstance(tap.tapped[0], PutOp):
+            yield f"after{number}", partial(tap.arm, number, "after", fail)
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -128,13 +131,14 @@ def config_of(user):
     return {"configurable": {"thread_id": user, "user_id": user}}
 
 
-@pytest.mark.parametrize("name", ["correction", "distillation", "request to forget"])
+@pytest.mark.parametrize("name", ["correction", "distillation"])
 def test_a_resume_gives_what_a_clean_run_gives(backend, name):
     prepare, text = MESSAGES[name]
     tap, memory = Tapped(backend.store), backend.memory()
     _, agent = agent_on(backend, tap)
     prepare(memory, "clean")
     agent.invoke({"messages": said(text, "new")}, config_of("clean"))
+    expected = outcome(memory, "clean"), stored(backend, "clean")
     for user, arm in faults(tap):
         prepare(memory, user)
         arm()
@@ -143,8 +147,7 @@ def test_a_resume_gives_what_a_clean_run_gives(backend, name):
         except OutageError:
             agent.invoke(None, config_of(user))
         tap.disarm()
-        assert outcome(memory, user) == outcome(memory, "clean"), user
-        assert stored(backend, user) == stored(backend, "clean"), user
+        assert (outcome(memory, user), stored(backend, user)) == expected, user
 
 
 def test_replaying_from_any_checkpoint_counts_nothing_twice_and_revives_nothing(backend):

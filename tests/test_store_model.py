@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from stores import *  # noqa: F403
-from stores import said
+from stores import Backend, said
 
 from memgraph import Policy
 from memgraph.storage import repository
@@ -56,8 +56,16 @@ def observe(memory, now):
     return found, {read(record)[0]: record.id for record in records}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_any_sequence_of_operations_matches_the_model(backend, seed, monkeypatch):
+def test_every_store_matches_the_model(backend, monkeypatch):
+    check_against_model(backend, type(backend.store).__name__, monkeypatch)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_sequence_of_operations_matches_the_model(store, seed, monkeypatch):
+    check_against_model(Backend(store), seed, monkeypatch)
+
+
+def check_against_model(backend, seed, monkeypatch):
     monkeypatch.setattr(repository, "_JOURNAL_MAX", 8)
     monkeypatch.setattr(repository, "_JOURNAL_KEPT", 4)
     chance, model, now = random.Random(f"{seed}"), Model(), datetime(2024, 1, 1, tzinfo=UTC)

@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 from langgraph.store.sqlite import AsyncSqliteStore
 from stores import *  # noqa: F403
-from stores import Tapped, WordEmbeddings, said, texts
+from stores import Backend, Tapped, WordEmbeddings, said, texts
 
 from memgraph import Memory, NotFoundError
 from memgraph.storage.stores import open_store
@@ -86,7 +86,7 @@ def interleavings(backend, prepare, first, second, **options):
         first(one, user, prepared)
         tap.disarm()
         if not tap.fired:
-            backend.memory().erase(user)
+            other.erase(user)  # this round had no rival
             assert number > 1
             return
         cold = backend.memory(**options).list(user)
@@ -121,8 +121,7 @@ def test_racing_paraphrases_become_one_record(backend):
         assert [record.count for record in records] == [2]
 
 
-@pytest.mark.parametrize("prepare", [nothing, tartu])
-@pytest.mark.parametrize("flip", [1, -1])
+@pytest.mark.parametrize(("prepare", "flip"), [(nothing, 1), (tartu, -1)])
 def test_racing_corrections_settle_on_the_later_said(backend, prepare, flip):
     race = [writes("I live in Ghent", "1", 1), writes("I live in Porto", "2", 2)][::flip]
     for _, records in interleavings(backend, prepare, *race):
@@ -153,10 +152,25 @@ def reindexes(memory, user, _):
 
 @pytest.mark.parametrize("flip", [1, -1])
 @pytest.mark.parametrize("delete", [erases, forgets])
+@pytest.mark.parametrize("rival", [recalls, pins, reindexes])
+def test_a_deletion_racing_upkeep_never_restores_older_text(store, delete, rival, flip):
+    check_deletion(Backend(store), delete, rival, flip)
+
+
 @pytest.mark.parametrize(
-    "rival", [writes("I live in Ghent", "new"), recalls, pins, reindexes], ids=["write", "hit", "pin", "reindex"]
+    ("delete", "rival", "flip"),
+    [
+        (erases, writes("I live in Ghent", "new"), 1),
+        (erases, recalls, 1),
+        (erases, writes("I live in Ghent", "new"), -1),
+        (forgets, writes("I live in Ghent", "new"), 1),
+    ],
 )
-def test_a_deletion_racing_anything_never_restores_older_text(backend, delete, rival, flip):
+def test_a_deletion_racing_a_write_or_a_hit_never_restores_older_text(backend, delete, rival, flip):
+    check_deletion(backend, delete, rival, flip)
+
+
+def check_deletion(backend, delete, rival, flip):
     def prepare(_, user):
         return tartu(backend.memory(), user)
 

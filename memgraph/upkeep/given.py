@@ -131,7 +131,7 @@ def _with_keys(view: View, memory_id: str, mentions: list[Mention]) -> Iterator[
             source = mention.source
             key, old = given.get(source.message_id, ("", None))
             if old is None or old.source.at > source.at:
-                key = past.pop((mention.claims[0], source.message_id, source.at), None) or _new_key()
+                key = past.pop((mention.claims[0], source.message_id, source.at), "") or _new_key()
             else:  # it keeps what it was found to repeat or join
                 mention = replace(mention, claims=old.claims, joins=tuple({*old.joins, *mention.joins}))
             given[source.message_id] = (key, mention)

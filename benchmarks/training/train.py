@@ -40,14 +40,18 @@ def relation_examples():
         yield Pair(first, second).describe(), relation
         if relation != "update":
             yield Pair(second, first).describe(), relation
-    kept = [statement.parse(re.sub(r".*\[\[|\]\].*", "", text)) for label, text in rows("gate") if label in gate.LASTING]
+    kept = [
+        statement.parse(re.sub(r".*\[\[|\]\].*", "", text)) for label, text in rows("gate") if label in gate.LASTING
+    ]
     holding = defaultdict(list)
     for said in kept:
         for detail in said.details:
             holding[detail].append(said)
     for first in kept[::2]:
         sharing = [other for detail in sorted(first.details) for other in holding[detail] if other is not first]
-        other = max(random.sample(sharing, min(len(sharing), 4)), key=lambda o: len(o.details & first.details), default=None)
+        other = max(
+            random.sample(sharing, min(len(sharing), 4)), key=lambda o: len(o.details & first.details), default=None
+        )
         if other and not (first.attribute and other.attribute):
             if min(len(first.details - other.details), len(other.details - first.details)) >= 2:
                 yield Pair(first, other).describe(), "distinct"

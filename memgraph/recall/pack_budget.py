@@ -31,65 +31,68 @@ def pack_budget(session: Session, state: State) -> Steps[Update]:
     pack = _Pack(render, count)
 
     pinned = [record for _, record in ranked if record.pinned and record.status == "live"]
-    for record in pinned:
-        if len(pack.records) < max(policy.max_entries // 3, 1):
-            pack.add(record, min(budget, pack.frame_cost(record) + budget // 3))
-    reminded = sorted(pack.records, key=lambda r: (-r.importance, r.id))
-    reminded = [record for record in reminded if len(record.text) <= _REMINDED_CHARS][:_REMINDED]
-    while reminded and count(render.reminder(reminded)) > min(budget // 5, budget - pack.cost):
-        reminded.pop()
-    recall.reminder = render.reminder(reminded)
-    room = budget - (count(recall.reminder) if reminded else 0)
-    for pick, record in ranked:
-        # Past their third, pinned memories enter only by matching the query, like any other.
-        if len(pack.records) < policy.max_entries and "pinned" not in pick.parts:
-            pack.add(record, room)
-    # Costs were summed line by line; a tokenizer may count the whole differently.
-    while (tokens := count(block) if (block := render.block(pack.records)) else 0) > room:
-        pack.records.pop()
+    if pinned:
+        pack.fill(pinned, max(policy.max_entries // 3, 1), min(budget, pack.frame_cost(pinned[0]) + budget // 3))
+    recall.reminder = _reminder(pack.records, render, count, min(budget // 5, budget - pack.cost))
+    reminder_cost = count(recall.reminder) if recall.reminder else 0
+    # Past their third, pinned memories enter only by matching the query, like any other.
+    others = [record for pick, record in ranked if "pinned" not in pick.parts and not pack.holds(record)]
+    pack.fill(others, policy.max_entries, budget - reminder_cost)
 
-    packed = set(map(id, pack.records))
     for pick, record in ranked:
-        pick.packed, pick.stamp = id(record) in packed, stamp(record)
+        pick.packed, pick.stamp = pack.holds(record), stamp(record)
     recall.picks = [pick for pick, _ in ranked]
-    recall.block, recall.tokens = block, tokens + budget - room
-    recall.pinned_overflow = sum(id(record) not in packed for record in pinned)
+    recall.block, recall.tokens = pack.block, pack.cost + reminder_cost
+    recall.pinned_overflow = sum(not pack.holds(record) for record in pinned)
     if recall.pinned_overflow:
         logger.warning("%d pinned memories did not fit their third of the block.", recall.pinned_overflow)
     yield from _note_hits(session, recall, [pair for pair in ranked if pair[0].packed])
     recall.now = None
-    return recall.update() | {"memory_block": block}
+    return recall.update() | {"memory_block": recall.block}
 
 
 class _Pack:
-    """A block being filled. What does not fit is skipped."""
+    """A block being filled. `cost` is always that of the whole block as rendered."""
 
     def __init__(self, render: Renderer, count: Counter) -> None:
         self.records: list[Record] = []
-        self.cost = 0
+        self.block, self.cost = "", 0
         self._render, self._count = render, count
-        self._frame_cost: int | None = None
+
+    def holds(self, record: Record) -> bool:
+        return any(record is packed for packed in self.records)
 
     def frame_cost(self, record: Record) -> int:
-        if self._frame_cost is None:
-            self._frame_cost = self._count(self._render.block([record])) - self._line_cost(record)
-        return self._frame_cost
+        return self._count(self._render.block([record])) - self._count(self._render.entry(record))
 
-    def add(self, record: Record, limit: int) -> None:
-        if any(record is other for other in self.records):
+    def fill(self, records: Sequence[Record], entries: int, tokens: int) -> None:
+        """Add records in order, skipping what does not fit."""
+        if self._take(records[: entries - len(self.records)], tokens):
             return
-        if not self.records:
-            cost = self._count(self._render.block([record]))
-        else:
-            cost = self.cost + self._line_cost(record)
-            if all(other.kind != record.kind for other in self.records):
-                cost += self._count(self._render.heading(record.kind) + "\n")
-        if cost <= limit:
-            self.records.append(record)
-            self.cost = cost
+        for record in records:
+            # An entry alone costs about what it adds, which spares rendering the block for one that cannot fit.
+            if len(self.records) < entries and self.cost + self._count(self._render.entry(record)) <= tokens + 2:
+                self._take([record], tokens)
 
-    def _line_cost(self, record: Record) -> int:
-        return self._count(f"- {self._render.entry(record)}\n")
+    def _take(self, records: Sequence[Record], tokens: int) -> bool:
+        if not records:
+            return True
+        block = self._render.block([*self.records, *records])
+        cost = self._count(block)
+        if cost <= tokens:
+            self.records += records
+            self.block, self.cost = block, cost
+        return cost <= tokens
+
+
+def _reminder(pinned: Sequence[Record], render: Renderer, count: Counter, tokens: int) -> str:
+    """The gravest few red lines, if they are brief enough."""
+    brief = [record for record in pinned if len(record.text) <= _REMINDED_CHARS]
+    brief.sort(key=lambda record: (-record.importance, record.id))
+    for kept in range(min(len(brief), _REMINDED), 0, -1):
+        if count(reminder := render.reminder(brief[:kept])) <= tokens:
+            return reminder
+    return ""
 
 
 def _note_hits(session: Session, recall: Recall, packed: Sequence[tuple[Pick, Record]]) -> Steps[None]:

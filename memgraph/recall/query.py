@@ -14,6 +14,9 @@ _ABOUT_THE_PAST = re.compile(
     r"\b(?:before|previous(?:ly)?|used? to|former(?:ly)?|earlier|originally|initially|old|at first|in the past"
     r"|back then|history)\b(?<!how old)|以前|之前|原来|原先|曾经|过去|从前|最初|上一[个份家任]|旧"
 )
+_ASKS_WHEN = re.compile(
+    r"\bwhen (?:did|was|is|were|will|does|do)\b|\bhow long\b|\bwhat (?:date|day|year)\b|什么时候|哪[天年]|多久|几[月号]"
+)
 _ABOUT_MEMORY = re.compile(
     r"\b(?:remember|recall|remind me|did i|have i|i (?:told|said|mentioned)|we (?:discussed|agreed|talked|said)"
     r"|about me|last time)\b|记得|说过|提过|告诉过|上次|了解我|关于我"
@@ -40,6 +43,7 @@ class Query:
     topic: frozenset[str]  # the terms that say what it is about
     periods: list[tuple[float, float]]
     chinese: bool
+    asks_when: bool
     about_past: bool
     about_memory: bool
 
@@ -53,19 +57,24 @@ def read_query(text: str, now: datetime, context: str = "") -> Query:
     if len(text) > QUERY_CHARS:
         text = f"{text[: QUERY_CHARS // 2]} {text[-QUERY_CHARS // 2 :]}"
     lowered = normal(text)
-    topic = frozenset(terms(_CHATTER_ZH.sub(" ", lowered)) - _CHATTER)
+    dates = list(find_dates(lowered, now))
+    undated = lowered
+    for words in dates:
+        undated = undated[: words.start] + " " * (words.end - words.start) + undated[words.end :]
+    topic = frozenset(terms(_CHATTER_ZH.sub(" ", undated)) - _CHATTER)
     weights = dict.fromkeys(terms(context[-QUERY_CHARS // 4 :]) - _CHATTER, 0.25)
     weights |= dict.fromkeys(terms(text), 0.4) | dict.fromkeys(topic, 1.0)
     for term in weights:
         if is_han(term) and len(term) == 1:
             weights[term] *= 0.7
-    periods = [(_start(words.period.first), _start(words.period.last) + DAY) for words in find_dates(text, now)]
+    periods = [(_start(words.period.first), _start(words.period.last) + DAY) for words in dates]
     return Query(
         text=text,
         weights=weights,
         topic=topic,
         periods=periods,
         chinese=is_chinese(text),
+        asks_when=bool(_ASKS_WHEN.search(lowered)),
         about_past=bool(_ABOUT_THE_PAST.search(lowered)),
         about_memory=bool(_ABOUT_MEMORY.search(lowered)),
     )

@@ -7,22 +7,22 @@ import numpy as np
 from langchain_core.documents import Document
 
 from memgraph.errors import ModelError, describe
-from memgraph.judges.local.statement import is_negated, numbers
 from memgraph.messages import convert, current_turn, is_user, text_of
+from memgraph.recall.diversity import diverse
 from memgraph.recall.query import QUERY_CHARS, Query, read_query
 from memgraph.recall.scoring import score, weight
 from memgraph.recall.work import Pick, Recall, readable
-from memgraph.records import EPISODE, Record
+from memgraph.records import Record
 from memgraph.session import Session, State, Update
 from memgraph.steps import Steps, call
 from memgraph.storage.index import Floats, best
 from memgraph.storage.view import View
 from memgraph.text.secrets import redact
-from memgraph.text.terms import terms
 
 logger = logging.getLogger("memgraph")
 _TOPICS_KEPT = 4
 _STANDING_FACTS = 5
+_SPARE = 10  # ranked past the block's size, for when a long one does not fit
 
 
 def rank(session: Session, state: State) -> Steps[Update]:
@@ -72,7 +72,7 @@ def _conversation(state: State) -> tuple[str, str]:
 
 def _is_new(query: Query, recall: Recall) -> bool:
     searched = {term for topic in recall.topics for term in topic}
-    return query.about_memory or query.about_past or not searched.issuperset(query.hashes)
+    return query.about_memory or query.about_past or bool(query.periods) or not searched.issuperset(query.hashes)
 
 
 def _standing(views: dict[str, View], recall: Recall, most: int) -> tuple[list[Pick], list[Pick], list[Pick]]:
@@ -123,7 +123,7 @@ def _search(session: Session, views: dict[str, View], query: Query, recall: Reca
                 past = version.mentions[0] if version.record.status == "superseded" else None
                 found.append((Pick(owner, version.record.id, round(sum(own.values()), 3), own, past), version.record))
     found.sort(key=lambda pair: -pair[0].score)
-    found = _distinct(found, 2 * policy.max_entries)
+    found = diverse(found, policy.max_entries + _SPARE)
     if not found and query.about_memory and not query.topic:  # "what do you know about me?"
         _, instructions, important = _standing(views, Recall(now=recall.clock, budget=0), policy.max_entries)
         return instructions + important
@@ -139,36 +139,6 @@ def _embed(session: Session, views: Iterable[View], query: Query) -> Steps[Float
     except ModelError as error:
         logger.warning("Recalling by keywords alone: %s", error)
         return None
-
-
-def _distinct(found: Sequence[tuple[Pick, Record]], most: int) -> list[tuple[Pick, Record]]:
-    """Drop a memory that says what a better one says, or that is part of the same episode."""
-    episodes = {record.sources[0].message_id: (pick, record) for pick, record in found if record.kind == EPISODE}
-    kept: list[tuple[Pick, Record]] = []
-    seen: list[tuple[set[str], Record]] = []
-    for pick, record in found:
-        if len(kept) == most:
-            break
-        if record.count == 1 and not record.pinned and record.status == "live":
-            pick, record = episodes.get(record.sources[0].message_id, (pick, record))
-        words = terms(record.text)
-        low, high = 0.8 * len(words), len(words) / 0.8
-        if not any(
-            low <= len(others) <= high and len(words & others) >= 0.8 * len(words | others) and _alike(record, other)
-            for others, other in seen
-        ):
-            kept.append((pick, record))
-            seen.append((words, record))
-    return kept
-
-
-def _alike(a: Record, b: Record) -> bool:
-    return (
-        a.status == b.status
-        and a.sources[-1].speaker == b.sources[-1].speaker
-        and numbers(a.text) == numbers(b.text)
-        and is_negated(a.text) == is_negated(b.text)
-    )
 
 
 def _rerank(session: Session, query: Query, found: Sequence[tuple[Pick, Record]]) -> Steps[list[Pick]]:

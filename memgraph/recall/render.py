@@ -54,13 +54,13 @@ class Renderer:
         origin = source.thread_id or source.message_id
         if origin.startswith(GIVEN):
             origin = "app"
-        tags = [source.at.date().isoformat(), origin if len(origin) <= 16 else origin[:6]]
+        tags = [source.at.date().isoformat(), origin if len(origin) <= 16 else origin[-6:]]
         if record.user != self._user:
             tags.append(self._language.shared)
         if record.status == "superseded":
             tags.append(self._language.superseded)
         speaker = f"{source.speaker}: " if source.speaker else ""
-        return _inert(f"[{' '.join(tags).replace(']', ')')}] {speaker}{record.text}")
+        return _inert(f"- [{' '.join(tags).replace(']', ')')}] {speaker}{record.text}")
 
     def block(self, records: Sequence[Record]) -> str:
         """Grouped by kind and in date order, so that the same memories always give the same bytes."""
@@ -72,7 +72,7 @@ class Renderer:
             if record.kind != kind:
                 kind = record.kind
                 lines.append(self.heading(kind))
-            lines.append("- " + self.entry(record))
+            lines.append(self.entry(record))
         return "\n".join([*lines, "</memory>"])
 
     def reminder(self, records: Sequence[Record]) -> str:

@@ -1,4 +1,7 @@
-"""Score every memory of one view against a query, and say which are relevant at all."""
+"""Score every memory of one view against a query, and say which are relevant at all.
+
+The parts of a score are log-odds that add up, on one scale for every embedder and scope.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,28 +9,31 @@ from typing import NamedTuple
 import numpy as np
 
 from memgraph.recall.query import Query
-from memgraph.storage.index import DAY, Floats, Index, Mask
+from memgraph.storage.index import DAY, Floats, Index, Mask, best
 from memgraph.storage.similarity import baseline
 from memgraph.storage.view import View
-from memgraph.text.terms import terms
+from memgraph.text.terms import is_han, terms
 
 W = dict(
-    vec=1.0,
-    blind=0.1,
-    kw=1.0,
-    date=2.0,
-    name=2.0,
-    thread=0.4,
-    prev=0.3,
-    nxt=0.15,
-    length=0.5,
+    vec=0.38,
+    kw=0.9,
+    kwzh=1.0,
+    win=1.5,
+    date=4.0,
+    name=2.6,
+    when=1.8,
+    thread=0.28,
+    answer=0.35,
+    asks=0.4,
+    length=0.57,
+    slack=3.0,
     alone=3.5,
     helped=2.0,
     cover=0.5,
-    weak=0.2,
-    kwpow=0.5,
-    slack=3.0,
+    weak=0.25,
+    near=5.0,
 )
+_BY_MEANING, _BY_WORDS = 400, 60
 
 
 class Scores(NamedTuple):
@@ -37,57 +43,86 @@ class Scores(NamedTuple):
 
 
 def score(view: View, query: Query, vector: Floats | None, among: Mask, now: float, floor: float) -> Scores:
-    """Parts are in spreads above chance, so that they add up across embedders and across scopes."""
     index = view.index
-    speakers = [
-        code for name, code in index.speakers.items() if name and (found := terms(name)) and found <= query.topic
-    ]
-    named = set().union(*(terms(name) for name, code in index.speakers.items() if name and code in speakers))
-    weights = {term: weight * (0.3 if term in named else 1) for term, weight in query.weights.items()}
-
+    speakers = {
+        code: found for name, code in index.speakers.items() if name and (found := terms(name)) and found <= query.topic
+    }
+    named = set().union(*speakers.values())
+    # A speaker's name is in the other side's turns, not in their own.
+    weights = {
+        term: weight * index.rarity(term)
+        for term, weight in query.weights.items()
+        if index.knows(term) and term not in named
+    }
+    norm = math.sqrt(sum(weight**2 for weight in weights.values()) + 0.1)
+    weights = {term: weight / norm for term, weight in weights.items()}
     keywords = index.bm25(weights)
-    norm = math.sqrt(sum((w * index.rarity(t)) ** 2 for t, w in weights.items() if index.knows(t))) or 1.0
-    parts = {"keywords": keywords * (W["kw"] * 8 / norm)}
-    topic = {term: index.rarity(term) for term in query.topic - named}
-    cover = index.overlap(topic.items()) / (sum(topic.values()) or 1.0)
-    relevant = cover >= W["cover"] * floor
-    unaided = cover >= W["weak"] * floor
+    parts = {"keywords": keywords * (W["kw"] + W["win"]) * (W["kwzh"] if query.chinese else 1)}
 
-    cosines = index.cosines(vector)
-    if cosines is None:
-        relevant |= unaided
-    else:
-        chance = baseline(view.calibration, chinese=query.chinese)
-        readable = index["embedded"]
-        if baseline(view.calibration, chinese=True).blind:
-            readable = readable & (index["chinese"] == query.chinese)
-        lift = np.where(readable, (cosines - np.float32(chance.mean)) / np.float32(chance.spread), np.float32(0))
-        parts["meaning"] = lift * (W["blind"] if chance.blind else W["vec"])
-        relevant |= readable & (cosines >= chance.above(W["alone"] * floor))
-        relevant |= readable & (cover > 0) & (cosines >= chance.above(W["helped"] * floor))
-        relevant |= unaided if chance.blind else unaided & ~readable
+    lift, vouches = _lift(view, query, vector, among, keywords)
+    match = keywords * W["kw"]
+    if lift is not None:
+        parts["meaning"] = lift * W["vec"]
+        match += parts["meaning"]
+    relevant = _clears_floor(index, query.topic - named, lift, vouches, floor)
 
     if query.periods:
         parts["date"] = _in_period(index, query) * W["date"]
-        if len(query.topic) <= 4:
+        if not query.topic:  # "what did I do last week?"
             relevant |= parts["date"] >= W["date"]
+    elif query.asks_when:
+        parts["date"] = index["dated"] * np.float32(W["when"])
     if speakers:
-        parts["speaker"] = np.isin(index["speaker"], speakers) * np.float32(W["name"])
-    match = sum(parts.values(), np.float32(0)) * among
-    if len(index.threads) > 2 or index["episode"].any():
-        parts["context"] = _context(index, parts["keywords"] * among + parts.get("meaning", 0) * among)
-        relevant |= (
-            index["episode"] & (match + parts["context"] >= 0.5 * np.max(match * relevant)) & (relevant & among).any()
-        )
+        parts["speaker"] = np.isin(index["speaker"], list(speakers)) * np.float32(W["name"])
+    match *= among
+    parts["context"] = _same_thread(index, match) * W["thread"]
+    episodes = index["episode"] & among
+    if episodes.any():
+        parts["context"] += _around(index, episodes, match, weights) - keywords * W["win"] * episodes
     parts["weight"] = weight(index, now)
-    total = sum(parts.values(), np.float32(0))
-    return Scores(parts, total, relevant & among if floor else among)
+    total = np.sum(list(parts.values()), axis=0)
+    relevant &= among
+    if episodes.any() and relevant.any():
+        # A turn can answer without one word of the question, through the turns around it.
+        relevant |= episodes & (total >= total[relevant].max() - W["near"]) & (index["thread"] > 0)
+    return Scores(parts, total, relevant if floor else among)
 
 
 def weight(index: Index, now: float) -> Floats:
     """Small nudges for importance, count and recency."""
     age = np.maximum(now - index["said"], 0).astype(np.float32) / np.float32(90 * DAY)
-    return np.asarray(0.04 * index["importance"] + 0.1 * np.minimum(index["count"] - 1, 3) + 0.2 / (1 + age))
+    return np.asarray(0.03 * index["importance"] + 0.05 * np.minimum(index["count"] - 1, 3) + 0.15 / (1 + age))
+
+
+def _lift(view: View, query: Query, vector: Floats | None, among: Mask, keywords: Floats) -> tuple[Floats | None, Mask]:
+    """Each cosine in spreads above chance, and for which memories a low one proves that they are unrelated."""
+    index, chance = view.index, baseline(view.calibration, chinese=query.chinese)
+    nearest = None if chance.blind else index.nearest(vector, among, _BY_MEANING)
+    if nearest is None or vector is None:
+        return None, np.zeros_like(among)
+    # What is neither near in meaning nor strong in words is taken to stand at chance.
+    cosines = np.full(len(among), chance.mean, np.float32)
+    if len(nearest[0]) == _BY_MEANING:
+        by_words = best(keywords, among & (keywords > 0), _BY_WORDS)
+        cosines[by_words] = index.cosines(vector, by_words)
+    cosines[nearest[0]] = nearest[1]
+    same_language = index["embedded"] & (index["chinese"] == query.chinese)
+    other_is_read = not baseline(view.calibration, chinese=not query.chinese).blind
+    lift = (cosines - np.float32(chance.mean)) / np.float32(chance.spread)
+    # Across languages a vector can speak for a memory, but never against it.
+    lift = np.where(same_language, lift, np.maximum(lift, 0) * (index["embedded"] & other_is_read))
+    return lift, same_language & chance.proven
+
+
+def _clears_floor(index: Index, topic: frozenset[str], lift: Floats | None, vouches: Mask, floor: float) -> Mask:
+    """Strong meaning, or most of the topic's words, or some of both. Words alone need less where no vector can tell."""
+    evidence = {term: 0.5 if is_han(term) else 1.0 for term in topic}
+    held = index.overlap(evidence.items())
+    wanted = max(sum(evidence.values()), 0.5) * floor
+    relevant = (held >= min(W["cover"] * wanted, 3 * floor)) | (~vouches & (held >= min(W["weak"] * wanted, floor)))
+    if lift is not None:
+        relevant |= (lift >= W["alone"] * floor) | ((held > 0) & (lift >= W["helped"] * floor))
+    return np.asarray(relevant)
 
 
 def _in_period(index: Index, query: Query) -> Floats:
@@ -95,23 +130,32 @@ def _in_period(index: Index, query: Query) -> Floats:
     closeness = np.zeros(len(index["said"]), np.float32)
     for start, end in query.periods:
         for when in (index["said"], index["event"]):
-            days_off = np.maximum(np.maximum(start - when, when - end), 0) / DAY
+            days_off = (np.maximum(np.maximum(start - when, when - end), 0) / DAY).astype(np.float32)
             closeness = np.maximum(closeness, 1 / (1 + days_off / W["slack"]))
     return closeness
 
 
-def _context(index: Index, match: Floats) -> Floats:
-    """A share of the best match in the same thread, and for episodes of the turns on either side."""
-    threads = index["thread"]
-    strongest = np.zeros(len(index.threads), np.float32)
-    np.maximum.at(strongest, threads, match.astype(np.float32))
-    strongest[0] = 0
-    context = W["thread"] * np.where(threads > 0, strongest[threads], match)
-    turns = np.flatnonzero(index["episode"] & index["used"])
-    if len(turns):
-        turns = turns[np.lexsort((index["order"][turns], index["said"][turns], threads[turns]))]
-        adjacent = threads[turns[1:]] == threads[turns[:-1]]
-        context[turns[1:]] += W["prev"] * match[turns[:-1]] * adjacent
-        context[turns[:-1]] += W["nxt"] * match[turns[1:]] * adjacent
-        context[turns] += W["length"] * np.log1p(index["length"][turns])
-    return np.asarray(context)
+def _same_thread(index: Index, match: Floats) -> Floats:
+    """The best match in each memory's thread; its own where it has none."""
+    if len(index.threads) == 1:
+        return match
+    threads, strongest = index["thread"], np.zeros(len(index.threads), np.float32)
+    np.maximum.at(strongest, threads, match)
+    return np.where(threads > 0, strongest[threads], match)
+
+
+def _around(index: Index, episodes: Mask, match: Floats, weights: dict[str, float]) -> Floats:
+    """For episodes: the query's words in the turns nearby, a matching question just before, and substance."""
+    turns = np.flatnonzero(episodes)
+    turns = turns[np.lexsort((index["order"][turns], index["said"][turns], index["thread"][turns]))]
+    threads, asks = index["thread"][turns], index["asks"][turns]
+    # Positions with gaps between threads, so that nothing near the end of one reaches into the next.
+    position = np.full(len(episodes), -3)
+    position[turns] = np.arange(len(turns)) + 2 * np.cumsum(np.r_[True, threads[1:] != threads[:-1]])
+    line = np.zeros(position.max() + 8, np.float32)
+    for term, weight in weights.items():
+        line[(position[index.holding(term)][:, None] + np.arange(-2, 3)).ravel()] += W["win"] * weight
+    line[position[turns] + 1] += W["answer"] * match[turns] * asks
+    context = np.zeros(len(episodes), np.float32)
+    context[turns] = line[position[turns]] - W["asks"] * asks + W["length"] * (np.log1p(index["length"][turns]) - 2)
+    return context

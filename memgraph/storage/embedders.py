@@ -16,12 +16,15 @@ from memgraph.records import digest
 from memgraph.steps import Steps, T, call
 from memgraph.storage.format import Calibration, Embedding
 from memgraph.storage.index import Floats, unpack
+from memgraph.text import words
+from memgraph.text.terms import is_chinese
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 LOCAL = "local"
 _LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+_LOCAL_DIMENSIONS = 384
 _EMBEDDED_CHARS = 4_000
 _loading = threading.Lock()
 
@@ -68,6 +71,23 @@ class LocalEmbeddings(Embeddings):
             return _load(self.model)
 
 
+class BilingualEmbeddings(Embeddings):
+    """The default. MiniLM cannot read Chinese, so the word table does, in dimensions of its own."""
+
+    model = f"{_LOCAL_MODEL}+words-1"  # a new word table needs a new name
+
+    def __init__(self) -> None:
+        self._english = LocalEmbeddings(_LOCAL_MODEL)
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        return [self.embed_query(text) for text in texts]
+
+    def embed_query(self, text: str) -> list[float]:
+        if is_chinese(text):
+            return [*[0.0] * _LOCAL_DIMENSIONS, *words.table().meaning(text).tolist()]
+        return [*self._english.embed_query(text), *[0.0] * words.DIMENSIONS]
+
+
 @functools.cache
 def _load(model: str) -> "TextEmbedding":
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -81,7 +101,7 @@ def _load(model: str) -> "TextEmbedding":
             PoolingType.MEAN,
             True,
             ModelSource(hf=model),
-            dim=384,
+            dim=_LOCAL_DIMENSIONS,
             model_file="onnx/model_quantized.onnx",
         )
     if all(known["model"].lower() != model.lower() for known in TextEmbedding.list_supported_models()):
@@ -100,7 +120,7 @@ def _resolve(embeddings: str | Embeddings) -> Embeddings:
     if not isinstance(embeddings, str):
         raise UsageError("embeddings must be a name, a LangChain Embeddings, or None for keywords only.")
     if ":" not in embeddings:
-        return LocalEmbeddings(_LOCAL_MODEL if embeddings == LOCAL else embeddings)
+        return BilingualEmbeddings() if embeddings == LOCAL else LocalEmbeddings(embeddings)
     from langchain.embeddings import init_embeddings
 
     try:
@@ -114,7 +134,8 @@ class Embedder:
         self._embeddings = _resolve(embeddings)
         traits = ("model", "model_name", "model_id", "dimensions", "size")
         named = [getattr(self._embeddings, trait, None) for trait in traits]
-        owner = "fastembed" if isinstance(self._embeddings, LocalEmbeddings) else type(self._embeddings).__name__
+        ours = isinstance(self._embeddings, LocalEmbeddings | BilingualEmbeddings)
+        owner = "fastembed" if ours else type(self._embeddings).__name__
         self.model = ":".join([owner, *(str(name) for name in named if isinstance(name, str | int))])
         self._calibration: Calibration | None = None
         self._lock = threading.Lock()

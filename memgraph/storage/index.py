@@ -38,6 +38,8 @@ _COLUMNS = {
     "summary": np.bool_,
     "embedded": np.bool_,
     "chinese": np.bool_,
+    "dated": np.bool_,
+    "asks": np.bool_,
     "thread": np.int32,
     "speaker": np.int32,
 }
@@ -148,27 +150,23 @@ class Index:
         return total
 
     def bm25(self, weights: dict[str, float]) -> Floats:
-        """BM25 with each term counted once: memories are too short for frequency to tell."""
+        """BM25 over weights that include rarity. A term counts once: memories are too short to repeat one."""
         length = self["length"]
-        overlap = self.overlap((term, weight * self.rarity(term)) for term, weight in weights.items())
+        overlap = self.overlap(weights.items())
         scale = _K1 * _B / max(float(length.mean()), 1.0)
         return np.asarray(overlap * (_K1 + 1) / (length * scale + (1 + _K1 * (1 - _B))))
 
-    def cosines(self, vector: Floats | None) -> Floats | None:
-        """The similarity to every slot (0 where it has no vector), or None if there is nothing to compare."""
+    def nearest(self, vector: Floats | None, among: Mask, count: int) -> tuple[Slots, Floats] | None:
+        """The closest slots with their cosines, best first; None if there is nothing to compare."""
         if vector is None or self._vectors is None or len(vector) != self._vectors.d:
             return None
-        import faiss
+        wanted = min(count + len(among) - int(np.count_nonzero(among)), len(among))
+        [cosines], [slots] = self._vectors.search(vector.astype(np.float32)[None], wanted)
+        kept = among[slots] & self["embedded"][slots] & (slots >= 0)
+        return slots[kept][:count], cosines[kept][:count]
 
-        threads = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)  # one query gains nothing from a team, whose waiting burns cores
-        try:
-            _, scores, slots = self._vectors.range_search(vector.astype(np.float32)[None], -2.0)
-        finally:
-            faiss.omp_set_num_threads(threads)
-        cosines = np.zeros(len(self.versions), np.float32)
-        cosines[slots] = scores
-        return cosines
+    def cosines(self, vector: Floats, slots: Slots) -> Floats:
+        return np.asarray(self._codes()[slots].view("<f2").astype(np.float32) @ vector)
 
     def vector(self, version: Version) -> Floats | None:
         return unpack(version.embedding) if version.embedding and self["embedded"][version.slot] else None
@@ -224,6 +222,8 @@ class Index:
             bool(record.parts),
             embedded,
             is_chinese(record.text),
+            record.event_date is not None,
+            "?" in record.text or "？" in record.text,
             self.threads.setdefault(source.thread_id, len(self.threads)),
             self.speakers.setdefault(source.speaker, len(self.speakers)),
         )

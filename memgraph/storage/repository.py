@@ -100,7 +100,11 @@ class Repository:
         """Every item on a shelf; None for an unreadable one."""
         space = self._space(shelf)
         [found] = yield from send(self.store, [SearchOp(space, limit=EVERYTHING, refresh_ttl=False)])
-        return {item.key: format.decode(item.key, item.value) for item in found if item.namespace == space}
+        items = {}
+        while found:  # each raw item is freed as it is read, so that its memory serves the next
+            if (item := found.pop()).namespace == space:
+                items[item.key] = format.decode(item.key, item.value)
+        return items
 
     def put(self, shelf: Shelf, items: Mapping[str, Item]) -> Steps[None]:
         yield from send(self.store, self._puts(shelf, items))

@@ -9,37 +9,40 @@ from concurrent.futures import Future
 
 from memgraph.errors import UsageError, describe
 from memgraph.text.terms import HAN
+from memgraph.text.words import table
 
 Counter = Callable[[str], int]
 _DOWNLOAD_SECONDS = 3.0
-_PIECE = re.compile(
-    rf"(?P<word> ?[a-z]+|'[a-z]{{1,2}}\b)|(?P<name> ?[A-Z][a-z]+)|(?P<caps> ?[A-Z]+)|(?P<digits>\d{{1,3}})"
-    rf"|(?P<han>[{HAN}]+)|(?P<mark> ?[!-/:-@\[-`{{-~])|(?P<other>[\s\S])",
-    re.ASCII,
-)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_CONTRACTION = re.compile(r"'(?:s|t|m|re|ve|ll|d)\b")
+_MARK = re.compile(r"[!-/:-@\[-`{-~\x00-\x09\x0b-\x1f\x7f]")
+# Digits go in threes, a space does not join them, and a line break joins only a mark.
+_ONE_TOKEN = re.compile(r"[0-9]{1,3}| (?=[0-9 ])|(?<![!-/:-@\[-`{-~。：])\n|[，。：；！？、（）“”’]")
+_HAN_RUN = re.compile(f"[{HAN}]+")
+_OTHER = re.compile(rf"[^\x00-\x7f{HAN}，。：；！？、（）“”’]+")
 
 logger = logging.getLogger("memgraph")
 
 
 def estimate(text: str) -> int:
-    total = 0.0
-    for piece in _PIECE.finditer(text):
-        size, kind = len(piece[0]), piece.lastgroup
-        if kind == "word":
-            total += 1 + max(size - 6, 0) * 0.15
-        elif kind == "name":
-            total += 1 + max(size - 3, 0) * 0.25
-        elif kind == "caps":
-            total += 0.5 + size * 0.5
-        elif kind == "han":
-            total += size * 1.05
-        else:
-            total += (
-                1
-                if kind != "other" or piece[0] in "，。：；！？、（）“”’ \n"
-                else len(piece[0].encode(errors="replace"))
-            )
+    """Costs fitted to stay just over o200k_base: a common word is one token, and a rare one several."""
+    vocabulary = table()
+    total = len(_ONE_TOKEN.findall(text)) + 1.1 * len(_MARK.findall(text)) - len(_CONTRACTION.findall(text))
+    for word in _WORD.findall(text):
+        total += 1 if word.lower() in vocabulary else 1 + len(word) * (0.25 if len(word) < 14 else 0.6)
+        if not word.islower():
+            total += 0.3 * (len(word) - 1) if word.isupper() else 0.2 * (len(word) > 4)
+    if not text.isascii():
+        han = " ".join(_HAN_RUN.findall(text))
+        total += sum(1.34 * len(word) - 1.19 * (len(word) > 1) for word in vocabulary.split(han))
+        total += 1.33 * sum(char != " " and not _is_common(char) for char in han)
+        total += sum(len(run.encode(errors="replace")) - 0.5 * len(run) for run in _OTHER.findall(text))
     return math.ceil(total)
+
+
+def _is_common(character: str) -> bool:
+    """GB 2312 lists the 3,755 commonest characters first."""
+    return 0xB0 <= character.encode("gb2312", "replace")[0] < 0xD8
 
 
 def counter(tokenizer: str | Counter | None, model: str | None) -> Counter:

@@ -12,7 +12,7 @@ from memgraph.text.terms import is_chinese, terms
 
 _BY_WORDS, _BY_MEANING, _TO_FORGET = 4, 3, 40
 _CLOSE_SPREADS = 4.0
-_CLOSE_SHARE = 0.15
+_CLOSE_SHARE = 0.3
 
 
 def nearest(
@@ -25,16 +25,17 @@ def nearest(
     if not candidate.forget:
         among &= index["current"] & ~index["episode"]
     words = candidate.text if candidate.forget else f"{candidate.text} {candidate.source.quote}"
-    weights = {term: index.rarity(term) for term in details(words) | terms(candidate.key or "")}
-    overlap = index.overlap(weights.items())
-    # A term that no memory holds says nothing about which of them is closest.
-    known = sum(weight for term, weight in weights.items() if index.knows(term))
-    close = among & (overlap > _CLOSE_SHARE * known)
-    slots = list(best(overlap / np.sqrt(index["length"] + 2), close, _TO_FORGET if candidate.forget else _BY_WORDS))
-    cosines = index.cosines(unpack(embedding)) if embedding else None
-    if cosines is not None:
-        floor = baseline(calibration, chinese=is_chinese(candidate.text)).above(_CLOSE_SPREADS)
-        slots += list(best(cosines, among & (cosines > floor), _BY_MEANING))
+    chinese, wanted = is_chinese(candidate.text), details(words) | terms(candidate.key or "")
+    shared = index.overlap(dict.fromkeys(wanted, 1.0).items())
+    # The index also holds a bigram for each Chinese character.
+    shorter = np.minimum(index["length"] / (2 if chinese else 1), max(len(wanted), 1))
+    close = among & (shared >= np.maximum(_CLOSE_SHARE * shorter, 1))
+    slots = []
+    if close.any():
+        closeness = index.bm25({term: index.rarity(term) for term in wanted})
+        slots += best(closeness, close, _TO_FORGET if candidate.forget else _BY_WORDS).tolist()
+    if embedding and (similar := index.nearest(unpack(embedding), among, _BY_MEANING)):
+        slots += similar[0][similar[1] > baseline(calibration, chinese=chinese).above(_CLOSE_SPREADS)].tolist()
     speaker = candidate.source.speaker
     found = [index.at(slot) for slot in dict.fromkeys(slots)]
     return [v for v in found if not speaker or v.record.sources[-1].speaker in (None, speaker)]

@@ -26,12 +26,15 @@ _SINGLE = (
     r"|blood type|time ?zone|postcode|zip code|budget|salary|rent|title|role|employer|extension|username|handle|plan"
     r"|tier|deadline|pronouns|native language|first language|hometown|major|goal weight|rate|limit"
 )
+_ONE_AT_A_TIME = "phone|laptop|car|bank|manager|boss|dentist|doctor|gp|landlord|accountant|vet|partner|wife|husband"
 _ENGLISH = [
     ("form of address", rf"(?:(?:please|just|you can|you may|always|from now on,?) )*(?:call me|address me as|refer to me as|i go by|i prefer to be called|everyone calls me) (?!at\b|on\b|back\b|if\b|when\b|after\b|before\b|between\b|in\b|an?\b|only\b|tomorrow|later|every){_VALUE}{_END}"),  # noqa: E501
     ("home", rf"{_WHO}(?:(?:lives?|living|based|resides?|settled) in|(?P<moved>moved|relocated)(?: back| house| over)?(?: from [\w ]{{1,30}}?)? to) (?!an? |the \w+ (?:team|shift|plan|department)){_VALUE}{_END}"),  # noqa: E501
     ("employer", rf"{_WHO}(?:(?:works?|working) (?:at|for)|employed (?:at|by)|(?P<moved>(?:started|got|took) a (?:new )?job at|started working (?:at|for))) (?!home|night|\d|(?:the )?weekend){_VALUE}{_END}"),  # noqa: E501
     ("occupation", rf"{_WHO}(?:works?|working) as {_VALUE}{_END}"),
     ("birthplace", rf"{_WHO}(?:was )?born in (?!\d){_VALUE}{_END}"),
+    ("reply language", rf"(?:(?:please|always|only|from now on,?) )*(?:reply|answer|respond|talk|speak|write)(?: to me| me)?(?: only)? in (?P<value>(?-i:[A-Z])\w+){_END}"),  # noqa: E501
+    ("{name}", rf"(?:my|our) (?:new |current )?(?P<name>{_ONE_AT_A_TIME}) is(?: now| called| named)? (?P<value>(?:an? )?(?-i:[A-Z]|i[A-Z])[^,;(]{{0,40}}?){_END}"),  # noqa: E501
     ("age", rf"{_WHO}(?:(?P<moved>turned) )?(?P<value>\d\d?)(?: years old)?(?P<rest> now)?"),
     ("{name}", rf"(?:my|our) (?:new |current )?(?P<name>(?:[\w'-]+ ){{0,3}}(?:{_SINGLE})|(?:favou?rite|preferred|default|primary|main|usual)(?: [\w-]+){{1,3}}?) (?:is|are|(?P<moved>(?:has )?changed to))(?: now| still| actually)? (?!not\b|no\b|too\b|very\b|hard\b){_VALUE}{_END}"),  # noqa: E501
 ]  # fmt: skip
@@ -55,6 +58,18 @@ _RULES = {
     chinese: [(key, re.compile(pattern, re.IGNORECASE)) for key, pattern in rules]
     for chinese, rules in ((False, _ENGLISH), (True, _CHINESE))
 }
+
+
+_NAMES_OF_KEYS = [
+    (re.compile(r"(?:where i live|my (?:home|address|city|location))|我?的?(?:住址|住处|住哪.?|家?住在哪.?)"), ("home", "住处")),
+    (re.compile(r"(?:where i work|my (?:job|work|employer|company))|我?的?(?:工作|单位|公司)"), ("employer", "occupation", "工作单位")),
+    (re.compile(r"(?:what to call me|my (?:name|nickname))|我?的?(?:名字|称呼)"), ("name", "form of address", "名字", "称呼")),
+]  # fmt: skip
+
+
+def keys_meant(topic: str) -> tuple[str, ...]:
+    """The keys that a phrase such as "where I live" stands for."""
+    return next((keys for name, keys in _NAMES_OF_KEYS if name.fullmatch(topic.lower())), ())
 
 
 def attribute(sentence: str) -> Attribute | None:

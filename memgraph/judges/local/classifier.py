@@ -1,31 +1,50 @@
-"""A small network over hashed features. `benchmarks/training/train.py` makes the weights."""
+"""Small networks over hashed features and word vectors. `benchmarks/training/train.py` makes the weights."""
 
 import functools
 import zlib
 from collections.abc import Iterable
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+
+class Input(NamedTuple):
+    features: list[str]
+    words: NDArray[np.float32]  # a row for each word, in order
 
 
 def buckets(features: Iterable[str], size: int) -> list[int]:
     return sorted({zlib.crc32(feature.encode()) % size for feature in features})
 
 
+def windows(words: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each word beside its two neighbours."""
+    padded = np.zeros((len(words) + 2, words.shape[1]), np.float32)
+    padded[1:-1] = words
+    return np.hstack([padded[:-2], padded[1:-1], padded[2:]])
+
+
 class Classifier:
     def __init__(self, name: str) -> None:
         with (files(__package__) / f"{name}.npz").open("rb") as file, np.load(file) as saved:
             self._labels: list[str] = saved["labels"].tolist()
-            self._rows, self._scale = saved["rows"], float(saved["scale"])
-            self._bias, self._output, self._output_bias = saved["bias"], saved["output"], saved["output_bias"]
+            self._rows, self._scale = np.ascontiguousarray(saved["rows"]), float(saved["scale"])
+            self._filters, self._hidden, self._output = (
+                (saved[layer].astype(np.float32, order="C"), saved[f"{layer}_bias"])
+                for layer in ("filters", "hidden", "output")
+            )
 
-    def __call__(self, features: Iterable[str]) -> dict[str, float]:
-        """The probability of each label."""
-        active = buckets(features, len(self._rows))
-        summed = self._rows[active].sum(axis=0) * self._scale / len(active) ** 0.5
-        logits = np.maximum(summed + self._bias, 0) @ self._output + self._output_bias
-        odds = np.exp(logits - logits.max())
-        return dict(zip(self._labels, (odds / odds.sum()).tolist(), strict=True))
+    def __call__(self, given: Input) -> dict[str, float]:
+        """The probability of each label, averaged over a few networks that were trained apart."""
+        active = buckets(given.features, len(self._rows))
+        summed = self._rows[active].sum(axis=0, dtype=np.float32) * (self._scale / len(active) ** 0.5)
+        found = (windows(given.words) @ self._filters[0] + self._filters[1]).max(axis=1, keepdims=True, initial=0)
+        hidden = np.maximum(np.concatenate([summed[:, None], found], axis=2) @ self._hidden[0] + self._hidden[1], 0)
+        logits = (hidden @ self._output[0] + self._output[1])[:, 0]
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return dict(zip(self._labels, (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0).tolist(), strict=True))
 
 
 load = functools.cache(Classifier)

@@ -15,7 +15,7 @@ from memgraph.text.secrets import REMOVED
 from memgraph.text.sentences import Span, clauses, sentences
 from memgraph.text.terms import is_chinese
 
-_KEEP, _HOLD, _SURE, _TRIM = 0.5, 0.4, 0.85, 0.15
+_KEEP, _HOLD, _SURE, _TRIM, _PIN = 0.5, 0.4, 0.85, 0.15, 0.6
 _LABELS = {
     "redline": ("preference", 10, "a red line"),
     "safety": ("fact", 9, "a safety fact"),
@@ -33,6 +33,7 @@ _TEXT_TO_WORK_ON = re.compile(
     r"|improve|polish|review|shorten) (?:this|these|my|the))\b|翻译|润色|改写|校对|总结一?下|以下|下面这)[^\n:：.。]{0,80}[.。?？]?(?:[:：](?!\d)|\n)",
     re.IGNORECASE,
 )
+_ASKS_OF_MEMORY = re.compile(r"\b(?:did i|have i|do you (?:remember|recall))\b|是不是|记不记得|还记得", re.IGNORECASE)
 _PASTED_CHARS = 1_500
 _PERSONAL = re.compile(r"\b(?:i|im|my|me|we|our)\b|我", re.IGNORECASE)
 _OWN_SUBJECT = re.compile(r"(?:(?:and|but) )?(?:i|im|my|we|our|call me)\b|(?:另外|还有|而且)?我", re.IGNORECASE)
@@ -54,7 +55,11 @@ def extract(utterance: Utterance) -> Iterator[Candidate]:
     for sentence in sentences(text):
         if (topic := signals.to_forget(sentence)) is not None:
             yield Candidate(text=topic, forget=True, source=replace(source, quote=sentence))
-            continue
+            # "Forget what I said about jazz, I prefer opera."
+            after = [start for start, _ in clauses(sentence)[1:] if _OWN_SUBJECT.match(sentence, start)]
+            if not after or signals.to_forget(sentence[: after[0]]) is None:
+                continue
+            sentence = sentence[after[0] :]
         if len(text) > _PASTED_CHARS and not _PERSONAL.search(sentence):
             yield refuse(sentence, "fetchable")
             continue
@@ -64,6 +69,8 @@ def extract(utterance: Utterance) -> Iterator[Candidate]:
                 yield refuse(words, "secret")
             elif reading.lasting >= _HOLD or asked:
                 yield _candidate(words, reading, utterance)
+            elif reading.odds["forget"] >= _SURE:  # in words that name nothing to delete, which the user is told
+                yield Candidate(text=signals.EVERYTHING, forget=True, source=replace(source, quote=words))
             else:
                 yield refuse(words, "request" if reading.refuse_as == "forget" else reading.refuse_as)
 
@@ -88,13 +95,17 @@ def _pieces(sentence: str) -> Iterator[tuple[str, Reading | None]]:
         return
     parts = [(span, read(without_lead_in(sentence[slice(*span)]))) for span in spans]
     sure = [i for i, (span, part) in enumerate(parts) if _stands_alone(sentence[slice(*span)], part)]
-    if whole.lasting < _HOLD and not (sure and whole.refuse_as in ("request", "smalltalk")):
+    if whole.lasting < _HOLD and not (
+        sure and whole.refuse_as not in ("oneoff", "forget") and not _ASKS_OF_MEMORY.search(sentence)
+    ):
         yield sentence, whole
         return
+    pieces = []
     for first, last in _facts(sentence, parts, sure):
         words = sentence[first:last]
-        reading = whole if words == sentence else read(without_lead_in(words))
-        yield words, reading if reading.lasting >= min(whole.lasting, _KEEP) else whole
+        pieces.append((words, whole if words == sentence else read(without_lead_in(words))))
+    intact = all(reading.lasting >= _KEEP for _, reading in pieces)
+    yield from pieces if intact or whole.lasting < _KEEP else [(sentence, whole)]
 
 
 def _stands_alone(clause: str, reading: Reading) -> bool:
@@ -137,7 +148,7 @@ def _candidate(words: str, reading: Reading, utterance: Utterance) -> Candidate:
         reason=reason,
         key=found and found.key,
         value=found and found.value,
-        pinned=label in ("redline", "safety") and reading.odds["redline"] + reading.odds["safety"] >= 0.5,
+        pinned=label in ("redline", "safety") and reading.odds["redline"] + reading.odds["safety"] >= _PIN,
         standing=addressed or label in ("instruction", "agreement", "redline"),
         source=replace(utterance.source, quote=quote),
     )

@@ -15,7 +15,7 @@ OTHERS = _groups(
     boss/manager/supervisor assistant neighbour/neighbor flatmate/roommate/housemate landlord/landlady tenant
     doctor/gp dentist therapist teacher/tutor coach/trainer accountant lawyer/solicitor client/customer
     dog/dogs/puppy cat/cats/kitten rabbit parrot horse hamster tortoise
-    妈妈/我妈/老妈/母亲/妈 爸爸/我爸/老爸/父亲/爸 父母/爸妈 妻子/老婆/太太/媳妇 丈夫/老公/先生 爱人/对象/伴侣 女朋友/女友 男朋友/男友
+    妈妈/老妈/母亲/妈 爸爸/老爸/父亲/爸 父母/爸妈 妻子/老婆/太太/媳妇 丈夫/老公/先生 爱人/对象/伴侣 女朋友/女友 男朋友/男友
     儿子 女儿/闺女 孩子/小孩/宝宝/娃 老大 老二 哥哥/哥 姐姐/姐 弟弟/弟 妹妹/妹 爷爷/祖父 奶奶/祖母 外公/姥爷 外婆/姥姥 孙子 孙女
     婆婆 公公 岳父/老丈人 岳母/丈母娘 舅舅/舅 舅妈 叔叔/叔 姑姑/姑妈/姑 阿姨/小姨/姨妈 表哥 表姐 表弟 表妹 堂哥 堂姐 堂弟 堂妹 嫂子 姐夫
     侄子 侄女 外甥 朋友/好友 闺蜜 同事 同学 室友/舍友 邻居 房东 老板/领导/上司/主管/经理 助理 导师 老师 教练 医生 客户 猫/猫咪 狗/狗狗"""

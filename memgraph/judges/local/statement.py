@@ -16,9 +16,14 @@ _LEAD_IN = re.compile(
     r"[\s,:，：]*)+",
     re.IGNORECASE,
 )
+_BY_LENGTH = sorted(OTHERS, key=len, reverse=True)
 _PERSON = re.compile(
-    "|".join(rf"\b{word}\b" if word.isascii() else word for word in sorted(OTHERS, key=len, reverse=True))
+    rf"\b(?:{'|'.join(word for word in _BY_LENGTH if not is_han(word))})\b"
+    rf"|(?=[{HAN}])(?:{'|'.join(filter(is_han, _BY_LENGTH))})"
 )
+_OPENING = re.compile(rf"(?:(?:my|our|the) (?:[\w-]+ )?|我们?家?的?[大小二老]?)?(?:{_PERSON.pattern})|")
+_FIRST_PERSON = re.compile(r"\b(?:i|im|my)\b|我")
+_HAPPENED = re.compile(r"\b(?:\w{3,}ed|went|got|bought|took|made|met|won|ran|saw|had|spent|paid|did|ate|read)\b|了")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nor|cannot|without|(?:do|does|did|ca|wo|is|are|was|have|has|ai|should)n'?t"
     r"|hates?|dislikes?|detest|loathe|despise|avoids?|(?:sick|tired) of|gone off)\b"
@@ -27,12 +32,16 @@ _NEGATION = re.compile(
 _ENDING = re.compile(
     r"\b(?:sold|quit|stop(?:ped)?|g[ai]ven? (?:\w+ )?(?:up|away)|cancell?ed|dropped|left(?![ -]hand)|died|passed away"
     r"|broke up|split up|divorced|got rid|no longer|any ?more|used to|retired|closed|ended|outgr[eo]wn?)\b"
-    r"|卖[了掉]|戒[了掉]|辞[了职]|离职|退[了掉休]|取消|停[了掉用]|分手|离婚|去世|不再|送人|注销|放弃|不[^，,。]{1,12}了"
+    r"|卖[了掉]|戒(?!指)|辞[了职]|离职|退[了掉休]|取消|停[了掉用]|分手|离婚|去世|不再|送人|注销|放弃|不[^，,。]{1,12}了"
 )
 _CHANGE = re.compile(
-    r"\b(?:now|nowadays|these days|moved?|moving|switch(?:ed)?|changed?|instead|new|actually|replaced|upgraded"
+    r"\b(?:now|nowadays|these days|moved?|moving|switch(?:ed)?|changed?|instead|^actually|^sorry|a new|replaced|upgraded|migrated"
     r"|promoted|became|from now on|turned|correction|(?:up|down) to|swapped|traded|transferred|raised)\b"
-    r"|现在|改|换|搬|变|已经|升|转|涨|降|调|挪|更正|新的|跳槽|如今|最近|起[，,]"
+    r"|现在|改|换|搬|变|已经|升|转|涨|降|调|挪|更正|新的|跳槽|如今|最近|起[，,]|又开始|重新"
+)
+_CUE_WORDS = re.compile(
+    r"\b(?:sold|quit|stop(?:ped)?|g[ai]ven?|cancell?ed|died|passed away|broke|rid|switch(?:ed)?|changed?|instead"
+    r"|nowadays|these days)\b|[卖戒退停][了掉]|戒(?!指)|取消|不再|放弃|[改换][成为了]|已经"
 )
 _ADDITION = re.compile(r"\b(?:also|too|another|as well|second|other|additional)\b|也|还(?!是)|又|另|第二")
 _PAST = re.compile(
@@ -41,22 +50,24 @@ _PAST = re.compile(
 _NUMBER_WORDS = {
     word: str(value)
     for value, group in enumerate(
-        """two/twice/second/二/两 three/third/三 four/fourth/四 five/fifth/五 six/六 seven/七 eight/八 nine/九 ten/十
-        eleven/十一 twelve/十二 thirteen/十三 fourteen/十四 fifteen/十五""".split(),  # noqa: SIM905
+        """two/twice three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+        seventeen eighteen nineteen twenty""".split(),  # noqa: SIM905
         2,
     )
     for word in group.split("/")
-} | {"twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "二十": "20", "三十": "30", "四十": "40"}
+} | {"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
+_HAN_UNITS = {"十": 10, "百": 100, "千": 1_000, "万": 10_000}
 _NUMBER = re.compile(
     r"\d+(?:[.,:]\d+)*|[一二两三四五六七八九十百千万零]{2,}|[二两三四五六七八九十]|(?<=周)[一日天]|(?<=星期)[一日天]"
-    rf"|\b(?:{'|'.join(word for word in _NUMBER_WORDS if word.isascii())}|(?:mon|tues|wednes|thurs|fri|satur|sun)(?=day))"
+    rf"|\b(?:{'|'.join(_NUMBER_WORDS)}|(?:mon|tues|wednes|thurs|fri|satur|sun)(?=day)"
+    r"|january|february|march|april|june|july|august|september|october|november|december)"
     r"(?=days?\b|\b)"
 )
 # Words that frame a statement without adding to it.
 _FRAME = terms(
     """really truly absolutely definitely totally quite pretty always still actually honestly said say mention told
     remember note remind please thanks like love enjoy adore prefer fond fan big huge keen hate dislike stand never
-    dont cant doesnt get got want need make sure keep use user thing one anymore longer way btw"""
+    dont cant doesnt get got want need make sure keep use user thing one anymore longer way btw own"""
 )
 _FRAME_ZH = re.compile(
     "特别|非常|真的|超级|比较|一直|平时|其实|喜欢|讨厌|热爱|现在|已经|以后|记得|记住|用户|[挺超最爱请再]"
@@ -67,6 +78,10 @@ _NAME = re.compile(r"(?<=[\w,] )(?!I\b)[A-Z][\w-]+")
 class Statement(NamedTuple):
     text: str  # lower case, without its lead-in
     about: frozenset[str]  # other people and pets; empty for the user alone
+    subject: frozenset[str]  # those of them that it opens with
+    first_person: bool
+    happened: bool
+    weekly: bool  # a weekday is often one of several
     negated: bool
     ended: bool
     changed: bool
@@ -84,13 +99,29 @@ def without_lead_in(text: str) -> str:
 
 def details(text: str) -> set[str]:
     """The words, or Chinese characters, that carry content."""
-    found = terms(_FRAME_ZH.sub(" ", without_lead_in(text))) - _FRAME
+    text = without_lead_in(text)
+    if text.isascii():
+        return terms(text) - _FRAME
+    found = terms(_FRAME_ZH.sub(" ", text)) - _FRAME
     return {term for term in found if len(term) == 1 or not is_han(term)}
 
 
 def numbers(text: str) -> frozenset[str]:
-    found = _NUMBER.findall(normal(text))
-    return frozenset(_NUMBER_WORDS.get(n, n).replace(",", "").removesuffix(":00") for n in found)
+    return frozenset(map(_digits, _NUMBER.findall(normal(text))))
+
+
+def _digits(number: str) -> str:
+    if not is_han(number) or number in "日天":
+        return _NUMBER_WORDS.get(number, number).replace(",", "").removesuffix(":00")
+    total = digit = unit = 0
+    for character in number.replace("两", "二"):
+        if character in _HAN_UNITS:
+            unit = _HAN_UNITS[character]
+            total, digit = (total + digit) * unit if unit > total > 0 else total + (digit or 1) * unit, 0
+        else:
+            digit = 10 * digit + "零一二三四五六七八九".index(character)
+    elided = unit > 10 and number[-2] in _HAN_UNITS  # 两千五 is 2,500
+    return str(total + digit * (unit // 10 if elided and digit else 1))
 
 
 def names(text: str) -> frozenset[str]:
@@ -103,10 +134,14 @@ def is_negated(text: str) -> bool:
 
 def parse(original: str) -> Statement:
     core = without_lead_in(original[:600])
-    text, whole = normal(core), normal(original[:600])
+    text, whole = _PERSON.sub(lambda word: OTHERS[word[0]], normal(core)), normal(original[:600])
     return Statement(
         text=text,
         about=frozenset(OTHERS[word] for word in _PERSON.findall(text)),
+        subject=frozenset(OTHERS[word] for word in _PERSON.findall(_OPENING.match(text)[0])[:1]),  # type: ignore[index]
+        first_person=bool(_FIRST_PERSON.search(text)),
+        happened=bool(_HAPPENED.search(text)),
+        weekly=bool(re.search(r"days?\b|周|星期|礼拜", text)),
         negated=is_negated(text),
         ended=bool(_ENDING.search(text)),
         changed=bool(_CHANGE.search(whole)),
@@ -114,10 +149,6 @@ def parse(original: str) -> Statement:
         past=bool(_PAST.search(text)),
         numbers=numbers(text),
         names=names(core),
-        details=frozenset(details(core)),
+        details=frozenset(details(_CUE_WORDS.sub(" ", text)) or details(text)),
         attribute=attribute(core),
     )
-
-
-def tokens(statement: Statement) -> list[str]:
-    return re.findall(rf"[{HAN}]|[^\W_{HAN}]+", statement.text.replace("'", ""))

@@ -12,7 +12,11 @@ def parts(conversation):
         if re.fullmatch(r"session_\d+", name):
             at = datetime.strptime(conversation[f"{name}_date_time"], "%I:%M %p on %d %B, %Y")
             texts = [f"{turn['text']} {turn.get('blip_caption') or ''}".strip() for turn in turns]
-            yield name, at, [HumanMessage(x, name=t["speaker"], id=t["dia_id"]) for x, t in zip(texts, turns, strict=True)]
+            yield (
+                name,
+                at,
+                [HumanMessage(x, name=t["speaker"], id=t["dia_id"]) for x, t in zip(texts, turns, strict=True)],
+            )
 
 
 def questions(sample):

@@ -92,7 +92,7 @@ def check_against_model(backend, seed, monkeypatch):
         elif action == "forget" and topic in ids:
             assert memory.forget("ana", ids[topic])
             model.drop(topic)
-        elif action in ("pin", "unpin") and topic in ids and topic != "home":  # a judge is wary of retiring a pin
+        elif action in ("pin", "unpin") and topic in ids:
             memory.update("ana", ids[topic], pinned=action == "pin")
             (model.pinned.add if action == "pin" else model.pinned.discard)(topic)
         elif action == "sweep":

@@ -52,9 +52,9 @@ def relation_examples():
         other = max(
             random.sample(sharing, min(len(sharing), 4)), key=lambda o: len(o.details & first.details), default=None
         )
-        if other and not (first.attribute and other.attribute):
-            if min(len(first.details - other.details), len(other.details - first.details)) >= 2:
-                yield Pair(first, other).describe(), "distinct"
+        apart = other and min(len(first.details - other.details), len(other.details - first.details)) >= 2
+        if apart and not (first.attribute and other.attribute):
+            yield Pair(first, other).describe(), "distinct"
 
 
 class Network(nn.Module):

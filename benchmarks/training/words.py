@@ -71,7 +71,10 @@ def tuned(words, wide, epochs=12):
     projection = torch.nn.Parameter(torch.eye(wide.shape[1], table.DIMENSIONS))
     shifts = torch.nn.Parameter(torch.zeros(len(used), table.DIMENSIONS))
     optimiser = torch.optim.AdamW(
-        [{"params": [projection], "lr": 0.002, "weight_decay": 0}, {"params": [shifts], "lr": 0.006, "weight_decay": 0.5}]
+        [
+            {"params": [projection], "lr": 0.002, "weight_decay": 0},
+            {"params": [shifts], "lr": 0.006, "weight_decay": 0.5},
+        ]
     )
     base = (wide * prior)[used]
     for _ in range(epochs):
@@ -82,7 +85,9 @@ def tuned(words, wide, epochs=12):
                 flat = torch.tensor([i for bag in lists for i in bag])
                 offsets = torch.tensor([0, *map(len, lists)]).cumsum(0)[:-1]
                 dropped = (torch.rand(len(flat)) > 0.15).float()
-                summed = torch.nn.functional.embedding_bag(flat, vectors, offsets, mode="sum", per_sample_weights=dropped)
+                summed = torch.nn.functional.embedding_bag(
+                    flat, vectors, offsets, mode="sum", per_sample_weights=dropped
+                )
                 sides.append(torch.nn.functional.normalize(summed))
             scores, answers = 12 * sides[0] @ sides[1].T, torch.arange(len(batch))
             loss = sum(torch.nn.functional.cross_entropy(s, answers) for s in (scores, scores.T))

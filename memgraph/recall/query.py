@@ -1,15 +1,19 @@
 """Read a query: its terms, the dates and people it names, and whether it calls for a new search."""
 
+import math
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
+from memgraph.judges.local import gate
 from memgraph.storage.index import DAY
 from memgraph.text.dates import find_dates
 from memgraph.text.terms import is_chinese, is_han, normal, terms
+from memgraph.text.words import table
 
-QUERY_CHARS = 2_000
+QUERY_CHARS, _PLEASANTRY_CHARS = 2_000, 80
 _ABOUT_THE_PAST = re.compile(
     r"\b(?:before|previous(?:ly)?|used? to|former(?:ly)?|earlier|originally|initially|old|at first|in the past"
     r"|back then|history)\b(?<!how old)|以前|之前|原来|原先|曾经|过去|从前|最初|上一[个份家任]|旧"
@@ -30,6 +34,14 @@ _CHATTER = terms(
     something thing mean exactly indeed agree sorry wait maybe remember recall remind give suggest recommend
     suggestion recommendation tip advice idea wonder ever many kind type way one let lets dont cant whats"""
 )
+# Words that carry a conversation on without changing its subject.
+_FOLLOW_UP = terms(
+    """long take cost option step first second third last another other different better best worse easy
+    hard simple simpler faster quick big small put use add list show write rewrite summarize summarise summary repeat
+    clarify point part version answer reply question bullet table still actually really instead happen reason
+    difference compare one two three few less enough done finish start sounds fair true wrong correct interesting
+    简单 简短 短 长 更 换 种 举例 例子 第二 第三 步骤 方法 总结 意思 区别 其他 别的 写 改 列出"""
+)
 _CHATTER_ZH = re.compile(
     "好的|谢谢|多谢|感谢|继续|接着|然后|明白|知道|了解|收到|可以|没问题|不错|详细|具体|展开|一点|一些|解释|告诉|记得|说过|提过|请问"
     "|帮我|推荐|建议|你好|再见|原来如此|有道理|还有|平时|一般|现在|来着|[嗯哈好对行再说讲请太棒]"
@@ -49,7 +61,8 @@ class Query:
 
     @property
     def hashes(self) -> list[int]:
-        return sorted(zlib.crc32(term.encode()) for term in self.topic)
+        """The topic, for graph state."""
+        return sorted(zlib.crc32(term.encode()) for term in self.topic - _FOLLOW_UP)
 
 
 def read_query(text: str, now: datetime, context: str = "") -> Query:
@@ -61,12 +74,15 @@ def read_query(text: str, now: datetime, context: str = "") -> Query:
     undated = lowered
     for words in dates:
         undated = undated[: words.start] + " " * (words.end - words.start) + undated[words.end :]
-    topic = frozenset(terms(_CHATTER_ZH.sub(" ", undated)) - _CHATTER)
+    said = _CHATTER_ZH.sub(" ", undated)
+    topic = frozenset(_whole_words(said) - _CHATTER)
     weights = dict.fromkeys(terms(context[-QUERY_CHARS // 4 :]) - _CHATTER, 0.25)
-    weights |= dict.fromkeys(terms(text), 0.4) | dict.fromkeys(topic, 1.0)
-    for term in weights:
-        if is_han(term) and len(term) == 1:
-            weights[term] *= 0.7
+    weights |= dict.fromkeys(terms(text), 0.4) | dict.fromkeys(terms(said) - _CHATTER, 1.0)
+    for term in filter(is_han, weights):
+        # A whole word counts for more than a piece of one, and a word that keeps coming up for more again.
+        whole = term in topic
+        weights[term] *= (1.0 if whole else 0.75) if len(term) > 1 else (0.7 if whole else 0.25)
+        weights[term] *= 1 + 0.35 * math.log(lowered.count(term) or 1)
     periods = [(_start(words.period.first), _start(words.period.last) + DAY) for words in dates]
     return Query(
         text=text,
@@ -78,6 +94,24 @@ def read_query(text: str, now: datetime, context: str = "") -> Query:
         about_past=bool(_ABOUT_THE_PAST.search(lowered)),
         about_memory=bool(_ABOUT_MEMORY.search(lowered)),
     )
+
+
+def calls_for_search(query: Query, searched: Sequence[Sequence[int]]) -> bool:
+    """Whether the user asks what they said before, or brings up something that no recent search covered."""
+    if query.about_memory or query.about_past or query.periods:
+        return True
+    if set().union(*searched).issuperset(query.hashes):
+        return False
+    return len(query.text) > _PLEASANTRY_CHARS or gate.read(query.text).odds["smalltalk"] < 0.95
+
+
+def _whole_words(text: str) -> set[str]:
+    """Its terms, without the Chinese characters and bigrams that are only part of a word or span two."""
+    found = terms(text)
+    if text.isascii():
+        return found
+    words = {word[i : i + 2] for word in table().split(text) for i in range(0, max(len(word) - 1, 1), 2)}
+    return {term for term in found if not is_han(term) or term in words}
 
 
 def _start(day: date) -> float:

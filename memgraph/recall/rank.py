@@ -9,7 +9,7 @@ from langchain_core.documents import Document
 from memgraph.errors import ModelError, describe
 from memgraph.messages import convert, current_turn, is_user, text_of
 from memgraph.recall.diversity import diverse
-from memgraph.recall.query import QUERY_CHARS, Query, read_query
+from memgraph.recall.query import QUERY_CHARS, Query, calls_for_search, read_query
 from memgraph.recall.scoring import score, weight
 from memgraph.recall.work import Pick, Recall, readable
 from memgraph.records import Record
@@ -21,7 +21,7 @@ from memgraph.text.secrets import redact
 
 logger = logging.getLogger("memgraph")
 _TOPICS_KEPT = 4
-_STANDING_FACTS = 5
+_OPENING_FACTS, _PINNED_CONSIDERED = 8, 200
 _SPARE = 10  # ranked past the block's size, for when a long one does not fit
 
 
@@ -30,24 +30,19 @@ def rank(session: Session, state: State) -> Steps[Update]:
     views = yield from readable(session)
     text, context = _conversation(state) if session.in_graph else (recall.query or "", "")
     query = read_query(_private(text), recall.clock, _private(context))
-    if recall.topics and policy.recall == "on_new_topic" and not _is_new(query, recall):
+    if recall.topics and policy.recall == "on_new_topic" and not calls_for_search(query, recall.topics):
         return recall.update()
 
-    matches = (yield from _search(session, views, query, recall)) if text.strip() else []
-    pinned, instructions, important = _standing(views, recall, policy.max_entries)
-    if session.in_graph:
-        # Instructions resemble no query, so they may not be crowded out. Earlier matches stay while there is room.
-        lead = policy.max_entries // 2
-        earlier = recall.picks if recall.topics else important
-        picks = [
-            *matches[:lead],
-            *instructions[: policy.max_entries // 3],
-            *matches[lead:],
-            *earlier,
-            *pinned,
-        ]
-    else:
-        picks = [*matches, *pinned] if text.strip() else [*pinned, *instructions, *important]
+    most = policy.max_entries
+    picks = (yield from _search(session, views, query, recall)) if text.strip() else []
+    if not text.strip() or (not picks and query.about_memory and not query.topic):  # "what do you know about me?"
+        picks = [*_standing(views, recall, "standing", most), *_standing(views, recall, "important", most)]
+    elif session.in_graph:
+        # Instructions resemble no query, so matches may not crowd them out. Earlier picks stay while there is room.
+        picks[most // 2 : most // 2] = _standing(views, recall, "standing", max(most // 3, 1))
+        picks += recall.picks if recall.topics else _standing(views, recall, "important", _OPENING_FACTS)
+    pinned = _standing(views, recall, "pinned", _PINNED_CONSIDERED)
+    picks = [*picks, *pinned] if text.strip() else [*pinned, *picks]
     unique: dict[tuple[str, str, str | None], Pick] = {}
     for pick in picks:
         unique.setdefault((pick.owner, pick.id, pick.past), pick)
@@ -70,34 +65,22 @@ def _conversation(state: State) -> tuple[str, str]:
     return "\n".join(text_of(messages[i]) for i in turn), " ".join(text_of(m)[-250:] for m in before)
 
 
-def _is_new(query: Query, recall: Recall) -> bool:
-    searched = {term for topic in recall.topics for term in topic}
-    return query.about_memory or query.about_past or bool(query.periods) or not searched.issuperset(query.hashes)
-
-
-def _standing(views: dict[str, View], recall: Recall, most: int) -> tuple[list[Pick], list[Pick], list[Pick]]:
-    """What matters whatever the topic: pinned memories, standing instructions, the most important facts."""
-    groups: tuple[list[Pick], list[Pick], list[Pick]] = ([], [], [])
-    now = recall.clock.timestamp()
+def _standing(views: dict[str, View], recall: Recall, group: str, most: int) -> list[Pick]:
+    """What matters whatever the topic: "pinned" memories, "standing" instructions, or "important" facts."""
+    picks, now = [], recall.clock.timestamp()
     for owner, view in views.items():
         with view.lock:
             index = view.index
-            alive = index.visible(now)
-            pinned, standing = index["pinned"], index["standing"]
-            wanted = [("pinned", alive & pinned, 10 * most)]
-            if recall.query is None or not recall.query.strip():
-                wanted.append(("standing", alive & standing & ~pinned, most))
-                facts = most if recall.budget is not None else _STANDING_FACTS
-                wanted.append(("important", alive & ~(standing | pinned | index["episode"]), facts))
-            if any(mask.any() for _, mask, _ in wanted):
+            pinned, standing = index["pinned"], index["standing"] & ~index["pinned"]
+            members = {"pinned": pinned, "standing": standing}.get(group)
+            if members is None:
+                members = ~(pinned | standing | index["episode"])
+            if members.any():
                 worth = index["importance"] / 10 + weight(index, now)
-                for group, (name, mask, count) in zip(groups, wanted, strict=False):
-                    for slot in best(worth, mask, count):
-                        value = round(float(worth[slot]), 3)
-                        group.append(Pick(owner, index.at(slot).record.id, value, {name: value}))
-    for group in groups:
-        group.sort(key=lambda pick: -pick.score)
-    return groups
+                for slot in best(worth, members & index.visible(now), most):
+                    value = round(float(worth[slot]), 3)
+                    picks.append(Pick(owner, index.at(slot).record.id, value, {group: value}))
+    return sorted(picks, key=lambda pick: -pick.score)[:most]
 
 
 def _search(session: Session, views: dict[str, View], query: Query, recall: Recall) -> Steps[list[Pick]]:
@@ -115,7 +98,7 @@ def _search(session: Session, views: dict[str, View], query: Query, recall: Reca
                     current = view.current(index.at(slot).record.id)
                     among[slot] = current is not None and among[current.slot]
             scores = score(view, query, vector, among, now, policy.relevance_floor)
-            slots = best(scores.total, scores.relevant, 3 * policy.max_entries)
+            slots = best(scores.total, scores.relevant, max(3 * policy.max_entries, 60))
             parts = {name: values[slots].astype(float).round(3).tolist() for name, values in scores.parts.items()}
             for position, slot in enumerate(slots.tolist()):
                 version = index.at(slot)
@@ -124,9 +107,6 @@ def _search(session: Session, views: dict[str, View], query: Query, recall: Reca
                 found.append((Pick(owner, version.record.id, round(sum(own.values()), 3), own, past), version.record))
     found.sort(key=lambda pair: -pair[0].score)
     found = diverse(found, policy.max_entries + _SPARE)
-    if not found and query.about_memory and not query.topic:  # "what do you know about me?"
-        _, instructions, important = _standing(views, Recall(now=recall.clock, budget=0), policy.max_entries)
-        return instructions + important
     return (yield from _rerank(session, query, found))
 
 

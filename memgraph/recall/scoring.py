@@ -12,28 +12,21 @@ from memgraph.recall.query import Query
 from memgraph.storage.index import DAY, Floats, Index, Mask, best
 from memgraph.storage.similarity import baseline
 from memgraph.storage.view import View
-from memgraph.text.terms import is_han, terms
+from memgraph.text.terms import terms
 
-W = dict(
-    vec=0.38,
-    kw=0.9,
-    kwzh=1.0,
-    win=1.5,
-    date=4.0,
-    name=2.6,
-    when=1.8,
-    thread=0.28,
-    answer=0.35,
-    asks=0.4,
-    length=0.57,
-    slack=3.0,
-    alone=3.5,
-    helped=2.0,
-    cover=0.5,
-    weak=0.25,
-    near=5.0,
-)
-_BY_MEANING, _BY_WORDS = 400, 60
+_BY_MEANING, _BY_WORDS = 400, 60  # how many memories get an exact cosine
+
+# What each part weighs.
+_MEANING = 0.38  # for each spread above chance
+_OWN_WORDS, _NEARBY_WORDS = 0.9, 1.5  # only an episode has turns nearby; any other memory gets both from itself
+_CHINESE_WORDS = 1.25
+_IN_PERIOD, _FADE_DAYS, _HAS_DATE, _SPEAKER = 4.0, 3.0, 1.8, 2.6
+_THREAD, _AFTER_QUESTION, _IS_QUESTION, _SUBSTANCE = 0.2, 0.35, 0.4, 0.57
+
+# The floor: spreads above chance, and shares of the query's topic words.
+_MEANING_ALONE, _MEANING_WITH_A_WORD = 3.5, 1.5
+_WORDS_ALONE, _WORDS_UNAIDED = 0.5, 0.25
+_EPISODE_MARGIN, _THREAD_SHARE = 5.0, 0.3
 
 
 class Scores(NamedTuple):
@@ -44,48 +37,50 @@ class Scores(NamedTuple):
 
 def score(view: View, query: Query, vector: Floats | None, among: Mask, now: float, floor: float) -> Scores:
     index = view.index
-    speakers = {
-        code: found for name, code in index.speakers.items() if name and (found := terms(name)) and found <= query.topic
-    }
-    named = set().union(*speakers.values())
+    speakers = {code: terms(name) for name, code in index.speakers.items() if name}
+    speakers = {code: name for code, name in speakers.items() if name and name <= query.weights.keys()}
     # A speaker's name is in the other side's turns, not in their own.
-    weights = {
-        term: weight * index.rarity(term)
-        for term, weight in query.weights.items()
-        if index.knows(term) and term not in named
-    }
-    norm = math.sqrt(sum(weight**2 for weight in weights.values()) + 0.1)
-    weights = {term: weight / norm for term, weight in weights.items()}
+    named = set().union(*speakers.values())
+    weights = _term_weights(index, {term: weight for term, weight in query.weights.items() if term not in named})
     keywords = index.bm25(weights)
-    parts = {"keywords": keywords * (W["kw"] + W["win"]) * (W["kwzh"] if query.chinese else 1)}
+    parts = {"keywords": keywords * (_OWN_WORDS + _NEARBY_WORDS) * (_CHINESE_WORDS if query.chinese else 1)}
+    match = keywords * _OWN_WORDS
 
     lift, vouches = _lift(view, query, vector, among, keywords)
-    match = keywords * W["kw"]
     if lift is not None:
-        parts["meaning"] = lift * W["vec"]
+        parts["meaning"] = lift * _MEANING
         match += parts["meaning"]
+    match *= among
     relevant = _clears_floor(index, query.topic - named, lift, vouches, floor)
 
     if query.periods:
-        parts["date"] = _in_period(index, query) * W["date"]
+        parts["date"] = _in_period(index, query) * _IN_PERIOD
         if not query.topic:  # "what did I do last week?"
-            relevant |= parts["date"] >= W["date"]
+            relevant |= parts["date"] >= _IN_PERIOD
     elif query.asks_when:
-        parts["date"] = index["dated"] * np.float32(W["when"])
+        parts["date"] = index["dated"] * np.float32(_HAS_DATE)
     if speakers:
-        parts["speaker"] = np.isin(index["speaker"], list(speakers)) * np.float32(W["name"])
-    match *= among
-    parts["context"] = _same_thread(index, match) * W["thread"]
-    episodes = index["episode"] & among
+        parts["speaker"] = np.isin(index["speaker"], list(speakers)) * np.float32(_SPEAKER)
+    in_thread, episodes = _same_thread(index, match), index["episode"] & among
+    parts["context"] = in_thread * _THREAD
     if episodes.any():
-        parts["context"] += _around(index, episodes, match, weights) - keywords * W["win"] * episodes
+        parts["context"] += _around(index, episodes, match, weights) - keywords * _NEARBY_WORDS * episodes
     parts["weight"] = weight(index, now)
     total = np.sum(list(parts.values()), axis=0)
+
     relevant &= among
     if episodes.any() and relevant.any():
         # A turn can answer without one word of the question, through the turns around it.
-        relevant |= episodes & (total >= total[relevant].max() - W["near"]) & (index["thread"] > 0)
+        close = total >= total[relevant].max() - _EPISODE_MARGIN
+        relevant |= episodes & close & (in_thread > _THREAD_SHARE * match.max())
     return Scores(parts, total, relevant if floor else among)
+
+
+def _term_weights(index: Index, weights: dict[str, float]) -> dict[str, float]:
+    """By rarity, and of unit length, so that a long query scores no higher than a short one."""
+    rare = {term: weight * index.rarity(term) for term, weight in weights.items() if index.knows(term)}
+    length = math.sqrt(sum(weight**2 for weight in rare.values()) + 0.1)
+    return {term: weight / length for term, weight in rare.items()}
 
 
 def weight(index: Index, now: float) -> Floats:
@@ -116,12 +111,14 @@ def _lift(view: View, query: Query, vector: Floats | None, among: Mask, keywords
 
 def _clears_floor(index: Index, topic: frozenset[str], lift: Floats | None, vouches: Mask, floor: float) -> Mask:
     """Strong meaning, or most of the topic's words, or some of both. Words alone need less where no vector can tell."""
-    evidence = {term: 0.5 if is_han(term) else 1.0 for term in topic}
-    held = index.overlap(evidence.items())
-    wanted = max(sum(evidence.values()), 0.5) * floor
-    relevant = (held >= min(W["cover"] * wanted, 3 * floor)) | (~vouches & (held >= min(W["weak"] * wanted, floor)))
+    evidence = {term: 0.7 if len(term) == 1 else 1.0 for term in topic}
+    held, whole = index.overlap(evidence.items()), max(sum(evidence.values()), 0.5)
+    # Two words are enough for any query, and one for a short one that no vector can help.
+    one_word = 0.69 if len(topic) < 5 else 1
+    relevant = held >= floor * min(_WORDS_ALONE * whole, 2)
+    relevant |= ~vouches & (held >= floor * min(_WORDS_UNAIDED * whole, one_word))
     if lift is not None:
-        relevant |= (lift >= W["alone"] * floor) | ((held > 0) & (lift >= W["helped"] * floor))
+        relevant |= (lift >= _MEANING_ALONE * floor) | ((held > 0) & (lift >= _MEANING_WITH_A_WORD * floor))
     return np.asarray(relevant)
 
 
@@ -131,7 +128,7 @@ def _in_period(index: Index, query: Query) -> Floats:
     for start, end in query.periods:
         for when in (index["said"], index["event"]):
             days_off = (np.maximum(np.maximum(start - when, when - end), 0) / DAY).astype(np.float32)
-            closeness = np.maximum(closeness, 1 / (1 + days_off / W["slack"]))
+            closeness = np.maximum(closeness, 1 / (1 + days_off / _FADE_DAYS))
     return closeness
 
 
@@ -154,8 +151,8 @@ def _around(index: Index, episodes: Mask, match: Floats, weights: dict[str, floa
     position[turns] = np.arange(len(turns)) + 2 * np.cumsum(np.r_[True, threads[1:] != threads[:-1]])
     line = np.zeros(position.max() + 8, np.float32)
     for term, weight in weights.items():
-        line[(position[index.holding(term)][:, None] + np.arange(-2, 3)).ravel()] += W["win"] * weight
-    line[position[turns] + 1] += W["answer"] * match[turns] * asks
+        line[(position[index.holding(term)][:, None] + np.arange(-2, 3)).ravel()] += _NEARBY_WORDS * weight
+    line[position[turns] + 1] += _AFTER_QUESTION * match[turns] * asks
     context = np.zeros(len(episodes), np.float32)
-    context[turns] = line[position[turns]] - W["asks"] * asks + W["length"] * (np.log1p(index["length"][turns]) - 2)
+    context[turns] = line[position[turns]] - _IS_QUESTION * asks + _SUBSTANCE * (np.log1p(index["length"][turns]) - 2)
     return context

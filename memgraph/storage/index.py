@@ -44,13 +44,25 @@ _COLUMNS = {
     "speaker": np.int32,
 }
 _ROW = np.dtype(list(_COLUMNS.items()))
+# "I moved to Ghent" must answer "where do I live?".
+_ASKED_AS = {
+    "home": "live address",
+    "employer": "work job company",
+    "occupation": "work job",
+    "form of address": "call name",
+    "住处": "住址",
+    "工作单位": "上班 公司",
+    "称呼": "叫 名字",
+}
 _K1, _B = 1.2, 0.5
 _EPOCH_DAY = 719_163
 
 
 def record_terms(record: Record) -> set[str]:
     """What a record is found by: its text, its key and the first few wordings that support it."""
-    wordings = {record.text, record.key or "", *[source.quote for source in record.sources[:5]]}
+    wordings = {record.text, *[source.quote for source in record.sources[:5]]}
+    if record.key:
+        wordings |= {record.key, *(words for key, words in _ASKED_AS.items() if record.key.endswith(key))}
     return terms(" ".join(wordings))
 
 

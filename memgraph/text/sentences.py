@@ -23,6 +23,9 @@ _CLAUSE_END = re.compile(
 )
 
 
+_JOINT_SUBJECT = re.compile(r"(?:(?:[Mm]y|[Oo]ur) (?:\w+ )?)?\w+ and [Ii] ")
+
+
 def _cut(text: str, boundary: re.Pattern[str], keep_boundary: bool) -> Iterator[Span]:
     masked = QUOTED.sub(lambda match: "x" * len(match[0]), text)
     start = 0
@@ -39,4 +42,9 @@ def sentences(text: str) -> list[str]:
 
 
 def clauses(sentence: str) -> list[Span]:
-    return list(_cut(sentence, _CLAUSE_END, keep_boundary=False))
+    spans: list[Span] = []
+    for start, end in _cut(sentence, _CLAUSE_END, keep_boundary=False):
+        if spans and _JOINT_SUBJECT.fullmatch(sentence, spans[-1][0], start + 6):  # "my sister and I"
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans

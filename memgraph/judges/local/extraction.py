@@ -30,7 +30,8 @@ _LABELS = {
 _FRAMES = ("hypothetical", "quoted")
 _TEXT_TO_WORK_ON = re.compile(
     r"(?:\b(?:translate|proofread|rewrite|rephrase|paraphrase|summari[sz]e|the following|(?:edit|fix|check|correct"
-    r"|improve|polish|review|shorten) (?:this|these|my|the))\b|翻译|润色|改写|校对|总结一?下|以下|下面这)[^\n:：.。]{0,80}[.。?？]?(?:[:：](?!\d)|\n)",
+    r"|improve|polish|review|shorten) (?:this|these|my|the))\b|翻译|润色|改写|校对|总结一?下|以下|下面这)"
+    r"[^\n:：.。]{0,80}[.。?？]?(?:[:：](?!\d)|\n)",
     re.IGNORECASE,
 )
 _ASKS_OF_MEMORY = re.compile(r"\b(?:did i|have i|do you (?:remember|recall))\b|是不是|记不记得|还记得", re.IGNORECASE)

@@ -13,7 +13,8 @@ from memgraph.text.terms import is_han, stem, terms
 from memgraph.text.words import table
 
 _WORDS, _SHORT = 60, 6
-_COMPARES = re.compile(r"\b(?:to|over|than|not|before|after|then)\b|[比不别先]")
+_SYNONYM = 0.6
+_COMPARES = re.compile(r"\b(?:to|over|than|beats|not|before|after|then)\b|[比不别先]")
 
 
 def contrast(a: frozenset[str], b: frozenset[str]) -> str:
@@ -80,8 +81,12 @@ class Pair:
         self.alike = float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-6))
         self.shared = old.details & new.details
         self.same_words = not (self.before.unmatched(1) or self.after.unmatched(1))
+        # Content words that both have, and that only one has, synonyms aside.
+        self.kept = self.before.matched
+        self.lost, self.gained = self.before.unmatched(_SYNONYM), self.after.unmatched(_SYNONYM)
         self.short = max(side.matched + side.unmatched(1) for side in (self.before, self.after)) <= _SHORT
         self.about, self.names = contrast(old.about, new.about), contrast(old.names, new.names)
+        self.shares_name = bool(old.names & new.details or new.names & old.details)
         self.numbers = contrast(old.numbers, new.numbers)
         self.flipped = (old.negated or old.ended) != (new.negated or new.ended)
         self.values = "none"
@@ -116,11 +121,12 @@ class Pair:
             f"ended {old.ended} {new.ended}",
             f"changed {new.changed}",
             f"added {new.added}",
+            f"taste {old.taste} {new.taste}",
             f"reordered {self.reordered and old.details == new.details}",
             f"past {old.past} {new.past}",
             f"shared {min(len(self.shared), 3)}",
-            f"lost {min(self.before.unmatched(1), 3)} {min(self.before.unmatched(0.6), 2)}",
-            f"gained {min(self.after.unmatched(1), 3)} {min(self.after.unmatched(0.6), 2)}",
+            f"lost {min(self.before.unmatched(1), 3)} {min(self.lost, 2)}",
+            f"gained {min(self.after.unmatched(1), 3)} {min(self.gained, 2)}",
             f"kept {round(3 * len(self.shared) / max(len(old.details), 1))}",
             f"known {round(3 * len(self.shared) / max(len(new.details), 1))}",
             f"alike {round(6 * self.alike)}",

@@ -7,14 +7,14 @@ from typing import Literal
 
 from memgraph.judges.local import classifier
 from memgraph.judges.local.attributes import keys_meant
+from memgraph.judges.local.lexicon import SEVERAL
 from memgraph.judges.local.pair import Pair
 from memgraph.judges.local.statement import Statement, details, parse
 from memgraph.judges.protocol import Candidate, Question, Verdict, source_of
 from memgraph.records import Record
 from memgraph.text.terms import is_han
 
-_POSSIBLE, _LIKELY, _SURE, _CERTAIN, _NEVER = 0.1, 0.5, 0.7, 0.88, 2.0
-_SYNONYM = 0.6
+_POSSIBLE, _LIKELY, _SURE, _CERTAIN, _NEVER = 0.25, 0.5, 0.62, 0.86, 2.0
 _CLASH = ("differs", "overlaps")
 
 
@@ -30,25 +30,20 @@ def relate(question: Question) -> Verdict:
         other = _parsed(neighbour)
         pair = Pair(other, new) if source_of(neighbour).at <= candidate.source.at else Pair(new, other)
         relation = compare(pair)
-        dates = {neighbour.event_date, candidate.event_date}
-        two_dates = len(dates - {None}) == 2
+        two_dates = len({neighbour.event_date, candidate.event_date} - {None}) == 2
+        # Two things that happened on two dates are two events, and one allergy never quietly replaces another.
+        needs_sign = neighbour.pinned or (two_dates and pair.old.happened and pair.new.happened)
+        signed = pair.flipped or pair.new.changed or pair.values in _CLASH or (pair.numbers in _CLASH and not two_dates)
         if relation == "same" and not two_dates:
             same.append(position)
-        elif relation == "update" and not (two_dates and _both_happened(pair)):
-            # One allergy or red line never quietly takes the place of another.
-            if not neighbour.pinned or pair.flipped or pair.new.changed or pair.numbers in _CLASH:
-                corrects.append(position)
+        elif relation == "update" and (signed or not needs_sign):
+            corrects.append(position)
     return Verdict(same, corrects)
 
 
 def _far_apart(a: set[str], b: frozenset[str]) -> bool:
     """Each says so much that the other does not that no verdict is possible; this spares parsing it."""
     return min(sum(0.5 if is_han(term) else 1 for term in only) for only in (a - b, b - a)) > max(5, len(a & b))
-
-
-def _both_happened(pair: Pair) -> bool:
-    """Two things that happened on two dates are two events, however alike."""
-    return pair.old.happened and pair.new.happened and not (pair.new.changed or pair.new.ended or pair.values in _CLASH)
 
 
 def _parsed(note: Candidate | Record) -> Statement:
@@ -62,7 +57,7 @@ def _is_meant(topic: str, note: Candidate | Record) -> bool:
     if wanted.first_person and not wanted.about and said.subject:
         return False
     known = details(f"{note.text} {note.key or ''}") | said.details
-    return bool(wanted.details) and wanted.details <= known or note.key in keys_meant(topic)
+    return (bool(wanted.details) and wanted.details <= known) or note.key in keys_meant(topic)
 
 
 def compare(pair: Pair) -> Literal["same", "update", "distinct"]:
@@ -74,53 +69,65 @@ def compare(pair: Pair) -> Literal["same", "update", "distinct"]:
     odds = classifier.load("relations")(pair.describe())
     if odds["same"] >= to_repeat:
         return "same"
-    # Where numbers clash, "the same" can only mean the same attribute.
-    corrects = odds["update"] + (odds["same"] if pair.numbers == "differs" else 0)
-    return "update" if corrects >= to_correct else "distinct"
+    # Where a number or a denial clashes, "the same" can only mean the same matter.
+    clashes = pair.numbers in _CLASH or (pair.flipped and not min(pair.lost, pair.gained))
+    return "update" if odds["update"] + odds["same"] * clashes >= to_correct else "distinct"
 
 
 def _same_subject(pair: Pair) -> bool:
     old, new = pair.old, pair.new
+    if new.pronoun and not old.pronoun:  # "she" may be anyone, but is not the user
+        return bool(old.about or old.names)
+    if old.subject & new.subject & SEVERAL and not (pair.shares_name or new.changed) and pair.before.unmatched(1):
+        return False
     if old.subject and new.subject:
         return bool(old.subject & new.about or new.subject & old.about)
     # Someone who is the subject of one must at least appear in the other, if only by name.
-    return (old.subject <= new.about and new.subject <= old.about) or bool(old.names & new.names)
+    return (old.subject <= new.about and new.subject <= old.about) or pair.shares_name
 
 
 def _needed_to_repeat(pair: Pair) -> float:
     """How sure the model must be: less where the words agree, and never enough where they clash."""
-    lost, gained = pair.before.unmatched(_SYNONYM), pair.after.unmatched(_SYNONYM)
-    if pair.flipped or pair.values in _CLASH or (pair.new.changed and not pair.old.changed and gained):
+    old, new, kept, lost, gained = pair.old, pair.new, pair.kept, pair.lost, pair.gained
+    if pair.flipped or pair.values in _CLASH or (new.changed and not old.changed and gained):
         return _NEVER
     # A merge keeps the older wording, so the newer may add no number, no name and little else.
-    if pair.numbers in (*_CLASH, "appears", "grows") or pair.after.unmatched_names or gained > 3:
+    if pair.numbers in (*_CLASH, "appears", "grows") or pair.after.unmatched_names or gained > 4:
         return _NEVER
     if pair.same_words:
-        return _LIKELY if pair.reordered else _POSSIBLE
-    if not lost and gained <= 1:
+        if old.taste != new.taste:  # liking dogs is not having one
+            return _CERTAIN
+        return _LIKELY if pair.reordered or old.past != new.past else _POSSIBLE
+    if kept and not pair.before.unmatched(1) and gained <= 2:
         return _LIKELY
-    if min(lost, gained) <= 1 and gained <= 2:
-        return _SURE if lost <= 2 else _CERTAIN
-    return _CERTAIN if pair.short and pair.alike >= 0.4 else _NEVER
+    if kept and min(lost, gained) <= 1 and gained <= 2 and lost <= kept + 1:
+        return _SURE
+    return _CERTAIN if pair.alike >= 0.4 and max(lost, gained) <= kept + 2 * pair.short else _NEVER
 
 
 def _needed_to_correct(pair: Pair) -> float:
     """A correction needs a sign: a new value of a key, a denial, a clash of numbers, or a word of change."""
-    old, new = pair.old, pair.new
-    lost, gained, kept = pair.before.unmatched(_SYNONYM), pair.after.unmatched(_SYNONYM), pair.before.matched
+    old, new, kept, lost, gained = pair.old, pair.new, pair.kept, pair.lost, pair.gained
+    denied, renumbered = pair.flipped and (new.negated or new.ended), pair.numbers in _CLASH
     if new.added and not (new.changed or pair.flipped):
         return _NEVER
     if pair.values in _CLASH and not (new.past or old.negated or new.negated):
         return 0.0 if lost <= 4 else _LIKELY
-    if pair.same_words and not (pair.flipped or pair.reordered or pair.numbers in _CLASH):
-        return _NEVER
+    if pair.same_words and not (pair.flipped or pair.reordered or renumbered):
+        return _SURE if pair.numbers == "appears" else _NEVER
     if lost > max(4, kept):  # retiring it would lose too much else
         return _NEVER
-    if kept and pair.flipped and not gained and (new.negated or new.ended):
-        return _POSSIBLE
-    if kept and pair.numbers in _CLASH and not min(lost, gained):
-        return _POSSIBLE if pair.same_words and not (new.happened or old.weekly) else _LIKELY
-    signed = pair.flipped or pair.numbers in _CLASH or new.changed
+    if denied and kept and not gained:
+        return _POSSIBLE if old.taste == new.taste else _SURE
+    if denied and lost and gained and kept < 2 and not pair.shares_name:  # what ended is something else
+        return _NEVER
+    if renumbered and kept and not min(lost, gained):
+        if pair.same_words and not (new.happened or old.weekly):
+            return _POSSIBLE
+        return _LIKELY if not pair.before.unmatched(1) or not pair.after.unmatched(1) else _SURE
+    if renumbered and kept > max(lost, gained, 1) and not new.happened:
+        return _LIKELY
+    signed = pair.flipped or renumbered or new.changed
     if kept and signed:
         return _SURE if gained <= kept + 1 or (new.changed and pair.short) else _CERTAIN if gained <= 5 else _NEVER
     # With no sign, or no word in common, only short statements are clear enough.

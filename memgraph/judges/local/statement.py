@@ -21,8 +21,11 @@ _PERSON = re.compile(
     rf"\b(?:{'|'.join(word for word in _BY_LENGTH if not is_han(word))})\b"
     rf"|(?=[{HAN}])(?:{'|'.join(filter(is_han, _BY_LENGTH))})"
 )
-_OPENING = re.compile(rf"(?:(?:my|our|the) (?:[\w-]+ )?|我们?家?的?[大小二老]?)?(?:{_PERSON.pattern})|")
+_OPENING = re.compile(rf"(?:(?:my|our|the) (?:[\w-]+ )?|我们?家?的?[大小二老]?)?(?:{_PERSON.pattern})")
 _FIRST_PERSON = re.compile(r"\b(?:i|im|my)\b|我")
+_TASTE = re.compile(
+    r"\b(?:like|love|enjoy|adore|prefer|fond|fan|keen|hate|dislike|stand|favou?rite)s?\b|喜欢|爱(?!人)|讨厌"
+)
 _HAPPENED = re.compile(r"\b(?:\w{3,}ed|went|got|bought|took|made|met|won|ran|saw|had|spent|paid|did|ate|read)\b|了")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nor|cannot|without|(?:do|does|did|ca|wo|is|are|was|have|has|ai|should)n'?t"
@@ -31,17 +34,21 @@ _NEGATION = re.compile(
 )
 _ENDING = re.compile(
     r"\b(?:sold|quit|stop(?:ped)?|g[ai]ven? (?:\w+ )?(?:up|away)|cancell?ed|dropped|left(?![ -]hand)|died|passed away"
-    r"|broke up|split up|divorced|got rid|no longer|any ?more|used to|retired|closed|ended|outgr[eo]wn?)\b"
-    r"|卖[了掉]|戒(?!指)|辞[了职]|离职|退[了掉休]|取消|停[了掉用]|分手|离婚|去世|不再|送人|注销|放弃|不[^，,。]{1,12}了"
+    r"|broke up|split up|stepped down|scrapped|divorced|got rid"
+    r"|no longer|any ?more|used to|retired|closed|ended|outgr[eo]wn?)\b"
+    r"|卖[了掉]|戒(?!指)|辞[了职]|离职|退[了掉休]|取消|停[了掉用]|分手|离婚|去世|死了"
+    r"|不再|送人|注销|放弃|不[^，,。]{1,12}了"
 )
 _CHANGE = re.compile(
-    r"\b(?:now|nowadays|these days|moved?|moving|switch(?:ed)?|changed?|instead|^actually|^sorry|a new|replaced|upgraded|migrated"
+    r"\b(?:now|nowadays|these days|moved?|moving|switch(?:ed)?|changed?|instead|^actually|^sorry|a new"
+    r"|replaced|upgraded|migrated"
     r"|promoted|became|from now on|turned|correction|(?:up|down) to|swapped|traded|transferred|raised)\b"
     r"|现在|改|换|搬|变|已经|升|转|涨|降|调|挪|更正|新的|跳槽|如今|最近|起[，,]|又开始|重新"
 )
 _CUE_WORDS = re.compile(
     r"\b(?:sold|quit|stop(?:ped)?|g[ai]ven?|cancell?ed|died|passed away|broke|rid|switch(?:ed)?|changed?|instead"
-    r"|nowadays|these days)\b|[卖戒退停][了掉]|戒(?!指)|取消|不再|放弃|[改换][成为了]|已经"
+    r"|nowadays|these days|yesterday|recently|(?:last|this) (?:week|month|year))\b"
+    r"|上个?[周月]|昨天|最近|分手|去世|死了|[卖戒退停][了掉]|戒(?!指)|取消|不再|放弃|[改换][成为了]|已经"
 )
 _ADDITION = re.compile(r"\b(?:also|too|another|as well|second|other|additional)\b|也|还(?!是)|又|另|第二")
 _PAST = re.compile(
@@ -67,7 +74,7 @@ _NUMBER = re.compile(
 _FRAME = terms(
     """really truly absolutely definitely totally quite pretty always still actually honestly said say mention told
     remember note remind please thanks like love enjoy adore prefer fond fan big huge keen hate dislike stand never
-    dont cant doesnt get got want need make sure keep use user thing one anymore longer way btw own"""
+    dont cant doesnt get got sure keep user thing one anymore longer way btw own"""
 )
 _FRAME_ZH = re.compile(
     "特别|非常|真的|超级|比较|一直|平时|其实|喜欢|讨厌|热爱|现在|已经|以后|记得|记住|用户|[挺超最爱请再]"
@@ -76,10 +83,12 @@ _NAME = re.compile(r"(?<=[\w,] )(?!I\b)[A-Z][\w-]+")
 
 
 class Statement(NamedTuple):
-    text: str  # lower case, without its lead-in
+    text: str  # lower case, without its lead-in, and with one word for each kind of person
     about: frozenset[str]  # other people and pets; empty for the user alone
     subject: frozenset[str]  # those of them that it opens with
     first_person: bool
+    pronoun: bool  # it opens with he, she or they
+    taste: bool  # of liking or disliking, rather than having or doing
     happened: bool
     weekly: bool  # a weekday is often one of several
     negated: bool
@@ -137,9 +146,11 @@ def parse(original: str) -> Statement:
     text, whole = _PERSON.sub(lambda word: OTHERS[word[0]], normal(core)), normal(original[:600])
     return Statement(
         text=text,
-        about=frozenset(OTHERS[word] for word in _PERSON.findall(text)),
-        subject=frozenset(OTHERS[word] for word in _PERSON.findall(_OPENING.match(text)[0])[:1]),  # type: ignore[index]
+        about=frozenset(_PERSON.findall(text)),
+        subject=frozenset(_PERSON.findall(opening[0])[:1] if (opening := _OPENING.match(text)) else ()),
+        pronoun=bool(re.match(r"(?:he|she|they|his|her|their)\b|[他她]", text)),
         first_person=bool(_FIRST_PERSON.search(text)),
+        taste=bool(_TASTE.search(text)),
         happened=bool(_HAPPENED.search(text)),
         weekly=bool(re.search(r"days?\b|周|星期|礼拜", text)),
         negated=is_negated(text),

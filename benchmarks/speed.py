@@ -1,0 +1,158 @@
+"""Speed and memory for one user, side by side with the stores that LangMem and mem0 search. Medians, in ms."""
+
+import gc
+import json
+import multiprocessing
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import faiss
+import numpy as np
+import psutil
+import synthetic
+from common import HELD_OUT, arguments, bare_embedder, language, read_tsv
+from langchain_core.embeddings import Embeddings
+from langgraph.store.memory import InMemoryStore
+from synthetic import median_ms
+
+from memgraph import Memory, Policy, open_store
+
+QUERIES = synthetic.queries()
+
+
+class Instant(Embeddings):
+    documents = 0
+
+    def embed_documents(self, texts):
+        self.documents += len(texts)
+        return [synthetic.vector(text) for text in texts]
+
+    def embed_query(self, text):
+        return synthetic.vector(text)
+
+
+def opened(store, scope, embeddings=None):
+    return Memory(store=store, embeddings=embeddings or Instant(), policy=Policy(max_memories=None), scope=scope)
+
+
+def resident_mb(location, scope):
+    """In a new process: growth over one that has already recalled for a small user."""
+    with open_store(location) as store:
+        memory = opened(store, scope)
+        memory.remember("small", synthetic.texts(5))
+        memory.recall("small", QUERIES[0])
+        before = psutil.Process().memory_info().rss
+        memory.recall("user", QUERIES[0])
+        gc.collect()
+        return (psutil.Process().memory_info().rss - before) / 2**20
+
+
+def measure(location, size):
+    scope, row = uuid.uuid4().hex, {}
+    with open_store(location) as store:
+        memory = opened(store, scope)
+        memory.remember("user", synthetic.texts(size))
+        assert all(memory.recall("user", query).memories for query in QUERIES)
+        row["warm recall"] = median_ms(lambda query: memory.recall("user", query), QUERIES * 3)
+
+        def turn(text):
+            said = text.replace("I keep", "Remember that I keep")
+            assert memory.write("user", said, thread_id="t").decisions[0].action != "rejected"
+            memory.recall("user", text)
+
+        row["write + recall"] = median_ms(turn, synthetic.texts(60, seed=3))
+        gc.collect()
+        runs, embeddings = range(3 if size > 20_000 else 7), Instant()
+        row["list the items"] = median_ms(lambda _: store.search(("memgraph", scope), limit=10**9), runs)
+        row["cold recall"] = median_ms(lambda _: opened(store, scope, embeddings).recall("user", QUERIES[0]), runs)
+        row["embedded again"] = embeddings.documents
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        row["resident MB"] = pool.apply(resident_mb, (location, scope))
+    return row
+
+
+def rivals(size, mem0_python):
+    texts, row = synthetic.texts(size), {}
+    vectors = np.array([synthetic.vector(text) for text in texts], np.float32)
+    flat = faiss.IndexFlatIP(synthetic.DIMENSIONS)
+    flat.add(vectors)
+    row["bare FAISS scan"] = median_ms(lambda i: flat.search(vectors[i : i + 1], 20), range(100))
+    if size <= 10_000:
+        store = InMemoryStore(index={"dims": synthetic.DIMENSIONS, "embed": Instant(), "fields": ["text"]})
+        for i, text in enumerate(texts):
+            store.put(("memories", "user"), str(i), {"text": text})
+        row["LangMem's store search"] = median_ms(lambda q: store.search(("memories", "user"), query=q), QUERIES[:30])
+        if mem0_python:
+            script = Path(__file__).with_name("mem0_search.py")
+            printed = subprocess.run([mem0_python, script, str(size)], check=True, stdout=subprocess.PIPE).stdout
+            row |= {f"mem0 on {name}": ms for name, ms in json.loads(printed.splitlines()[-1]).items()}
+    return row
+
+
+def among_others(location):
+    scope = uuid.uuid4().hex
+    with open_store(location) as store:
+        memory = opened(store, scope)
+        memory.remember("user", synthetic.texts(1_000))
+
+        def times():
+            warm = median_ms(lambda query: memory.recall("user", query), QUERIES * 3)
+            return (
+                f"warm {warm:.2f}, cold {median_ms(lambda q: opened(store, scope).recall('user', q), QUERIES[:9]):.1f}"
+            )
+
+        print("  alone:", times())
+        others = opened(store, scope)
+        for user in range(10_000):
+            others.remember(user, synthetic.texts(3, seed=user))
+            if user + 1 in (5_000, 10_000):
+                print(f"  resident after {user + 1:,} users: {psutil.Process().memory_info().rss / 2**20:.0f} MB")
+        print("  among 10,000 users:", times())
+
+
+def turn_against_embedding(location):
+    said = [r["text"] for r in read_tsv(HELD_OUT / "gate-test.tsv") if r["expect"] == "keep"]
+    embed = bare_embedder()
+    with open_store(location) as store:
+        memory = Memory(store=store, scope=uuid.uuid4().hex)
+        for code in ("en", "zh"):
+            turns = [text for text in said if language(text) == code]
+            write = median_ms(lambda text, user=code: memory.write(user, text), turns)
+            embedding = median_ms(lambda text: embed([text]), turns)
+            print(f"  {code}: a kept turn {write:.1f}, embedding it with MiniLM {embedding:.1f}")
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[100, 1_000, 10_000, 100_000])
+    parser.add_argument("--postgres", help="the URL of a scratch database")
+    parser.add_argument(
+        "--mem0-python", help="the Python of an environment with mem0ai and faiss-cpu, but no fastembed"
+    )
+    parser.add_argument("--others", action="store_true", help="also measure one user among 10,000")
+    parser.add_argument("--save", type=Path, help="write the figures as JSON, for plot.py")
+    options = parser.parse_args()
+    figures = {}
+    with tempfile.TemporaryDirectory() as folder:
+        stores = {"SQLite": f"{folder}/speed.db"} | ({"Postgres": options.postgres} if options.postgres else {})
+        for size in options.sizes:
+            row = rivals(size, options.mem0_python)
+            for name, location in stores.items():
+                row |= {f"{name}: {what}": value for what, value in measure(location, size).items()}
+            print(
+                f"{size:,} memories", *(f"  {what}: {value:.2f}" for what, value in row.items()), sep="\n", flush=True
+            )
+            figures[size] = row
+        for name, location in stores.items():
+            print(name)
+            turn_against_embedding(location)
+            if options.others:
+                among_others(location)
+    if options.save:
+        options.save.write_text(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

@@ -154,7 +154,7 @@ def test_the_reply_goes_out_and_a_later_turn_retries(memory, store, loopback):
     [said_at] = state["memory_pending"].values()
     loopback.answer = agreeable()
     assert turn(graph, "My car is a Skoda")["memory_pending"] == {}
-    assert texts(memory) == ["I keep bees", "My car is a Skoda"]
+    assert texts(memory) == ["I keep bees", "car: a Skoda"]
     assert memory.list("ana")[0].said_at.isoformat() == said_at
 
 

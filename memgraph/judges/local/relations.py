@@ -96,7 +96,7 @@ def _needed_to_repeat(pair: Pair) -> float:
         return _NEVER
     if pair.same_words:
         if old.taste != new.taste:  # liking dogs is not having one
-            return _CERTAIN
+            return _NEVER if (new if old.taste else old).has else _SURE
         return _LIKELY if pair.reordered or old.past != new.past else _POSSIBLE
     if kept and not pair.before.unmatched(1) and gained <= 2:
         return _LIKELY

@@ -89,6 +89,7 @@ class Statement(NamedTuple):
     first_person: bool
     pronoun: bool  # it opens with he, she or they
     taste: bool  # of liking or disliking, rather than having or doing
+    has: bool
     happened: bool
     weekly: bool  # a weekday is often one of several
     negated: bool
@@ -151,6 +152,7 @@ def parse(original: str) -> Statement:
         pronoun=bool(re.match(r"(?:he|she|they|his|her|their)\b|[他她]", text)),
         first_person=bool(_FIRST_PERSON.search(text)),
         taste=bool(_TASTE.search(text)),
+        has=bool(re.search(r"\b(?:have|has|own|got|keep)\b|有|养", text)),
         happened=bool(_HAPPENED.search(text)),
         weekly=bool(re.search(r"days?\b|周|星期|礼拜", text)),
         negated=is_negated(text),

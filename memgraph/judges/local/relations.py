@@ -6,7 +6,7 @@ A wrong merge or retirement costs more than a duplicate, so the model must be su
 from typing import Literal
 
 from memgraph.judges.local import classifier
-from memgraph.judges.local.attributes import keys_meant
+from memgraph.judges.local.forgetting import meant
 from memgraph.judges.local.lexicon import SEVERAL
 from memgraph.judges.local.pair import Pair
 from memgraph.judges.local.statement import Statement, details, parse
@@ -21,7 +21,7 @@ _CLASH = ("differs", "overlaps")
 def relate(question: Question) -> Verdict:
     candidate, neighbours = question
     if candidate.forget:
-        return Verdict([i for i, note in enumerate(neighbours) if _is_meant(candidate.text, note)])
+        return Verdict(meant(candidate.text, neighbours))
     same, corrects = [], []
     new = _parsed(candidate)
     for position, neighbour in enumerate(neighbours):
@@ -48,16 +48,6 @@ def _far_apart(a: set[str], b: frozenset[str]) -> bool:
 
 def _parsed(note: Candidate | Record) -> Statement:
     return parse(source_of(note).quote or note.text)
-
-
-def _is_meant(topic: str, note: Candidate | Record) -> bool:
-    """Whether a request to forget the topic covers the note."""
-    wanted, said = parse(topic), _parsed(note)
-    # "that I'm allergic to nuts" is not about my son's allergy.
-    if wanted.first_person and not wanted.about and said.subject:
-        return False
-    known = details(f"{note.text} {note.key or ''}") | said.details
-    return (bool(wanted.details) and wanted.details <= known) or note.key in keys_meant(topic)
 
 
 def compare(pair: Pair) -> Literal["same", "update", "distinct"]:

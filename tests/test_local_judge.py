@@ -103,3 +103,33 @@ def test_cutting_loses_no_word_and_every_quote_was_said(text):
     assert "".join("".join(sentences(text)).split()) == "".join(text.split())
     assert all(0 <= start < end <= len(text) for start, end in clauses(text))
     assert all(record.sources[0].quote in text for record in after(text))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "survivor"),
+    [
+        ("I'm allergic to peanuts and shellfish.", "Turns out I'm not allergic to shellfish.", "peanuts"),
+        ("我对花生和海鲜过敏。", "我对海鲜不过敏了。", "花生"),
+        ("I take metformin and lisinopril.", "I stopped taking lisinopril.", "metformin"),
+        ("I'm allergic to nuts.", "I'm not allergic to pine nuts.", "I'm allergic to nuts"),
+        ("I eat meat.", "I don't eat meat on Fridays.", "I eat meat"),
+        ("Keep your answers short, and always use metric units.", "Give me detailed answers from now on.", "metric"),
+        ("I live in Porto.", "We moved to AWS.", "Porto"),
+        ("My name is Odile.", "My name is misspelled on the ticket.", "Odile"),
+        ("My friend lives in Graz.", "My friend lives in Lille.", "Graz"),
+    ],
+)
+def test_a_statement_is_not_retired_for_a_part_or_a_look_alike(first, second, survivor):
+    assert any(survivor in record.text for record in after(first, second))
+
+
+@pytest.mark.parametrize(
+    "said", ["Never try to sell me things.", "Don't ever ring me.", "禁止给我发广告。", "我对青霉素过敏。"]
+)
+def test_red_lines_are_pinned(said):
+    assert [record.pinned for record in after(said)] == [True]
+
+
+def test_a_correction_keeps_the_key_of_what_it_replaces():
+    [record] = after("I work at Brill Foods.", "I left Brill Foods, I'm at Tarn now.")
+    assert record.key == "employer" and "Tarn" in record.text

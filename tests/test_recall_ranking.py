@@ -168,3 +168,15 @@ def test_at_sets_the_clock_and_hides_no_later_memory(memory):
     memory.remember("u", ["I keep bees"], at="2025-06-01")
     assert texts(memory.recall("u", "bees", at="2024-01-01")) == ["I keep bees"]
     assert texts(memory.recall("u", "bees", at="2026-01-01")) == []
+
+
+@pytest.mark.parametrize(
+    ("note", "query"),
+    [
+        ("我养了一只猫叫豆豆。", "豆豆最近不爱吃饭，总是躲在床底下，要不要带去医院看看？"),
+        ("My supplier is Quarnby", "Draft a long apology about the delayed spring invoice and send it to Quarnby"),
+    ],
+)
+def test_one_name_in_a_long_query_is_enough(memory, note, query):
+    memory.remember("u", [note, "我是一名护士。"])
+    assert texts(memory.recall("u", query))[0] == note

@@ -128,3 +128,29 @@ def test_another_user_on_the_same_thread_sees_nothing_of_the_first():
     thread = Thread()
     thread.say("How do I feed sourdough?")
     assert thread.say("go on", {"configurable": {"thread_id": "t", "user_id": "other"}}) == ""
+
+
+def test_a_question_about_oneself_finds_what_was_just_said():
+    thread = Thread()
+    thread.say("I live in Oslo")
+    thread.memory.write("u", "I live in Oslo")
+    assert "Oslo" in thread.say("Where do I live?")
+
+
+def test_an_episode_is_marked_once_its_fact_is_corrected():
+    thread = Thread(keep_episodes=True)
+    thread.memory.write("u", "I live in Porto.", thread_id="earlier")
+    assert "corrected" not in thread.say("Where do I live?")
+    thread.memory.write("u", "I moved to Leeds.", thread_id="t")
+    assert "since corrected] I live in Porto." in thread.say("ok")
+
+
+def test_the_parts_of_a_dissolved_summary_stay_in_the_block():
+    thread = Thread()
+    thread.memory.remember("u", ["I hike in the Alps", "I hike in autumn"])
+    autumn = thread.find("autumn")
+    thread.memory.consolidate("u")
+    assert "Alps; I hike in autumn" in thread.say("hiking?")
+    thread.memory.forget("u", autumn)
+    block = thread.say("ok")
+    assert "Alps" in block and "autumn" not in block

@@ -40,7 +40,7 @@ def pack_budget(session: Session, state: State) -> Steps[Update]:
     pack.fill(others, policy.max_entries, budget - reminder_cost)
 
     for pick, record in ranked:
-        pick.packed, pick.stamp = pack.holds(record), stamp(record)
+        pick.packed, pick.stamp, pick.made_of = pack.holds(record), stamp(record), record.parts
     recall.picks = [pick for pick, _ in ranked]
     recall.block, recall.tokens = pack.block, pack.cost + reminder_cost
     recall.pinned_overflow = sum(not pack.holds(record) for record in pinned)

@@ -6,8 +6,10 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from itertools import pairwise
 
 from memgraph.judges.local import gate
+from memgraph.judges.local.statement import names
 from memgraph.storage.index import DAY
 from memgraph.text.dates import find_dates
 from memgraph.text.terms import is_chinese, is_han, normal, terms
@@ -24,6 +26,10 @@ _ASKS_WHEN = re.compile(
 _ABOUT_MEMORY = re.compile(
     r"\b(?:remember|recall|remind me|did i|have i|i (?:told|said|mentioned)|we (?:discussed|agreed|talked|said)"
     r"|about me|last time)\b|记得|说过|提过|告诉过|上次|了解我|关于我"
+)
+_ABOUT_SELF = re.compile(
+    r"\b(?:what|where|who|when|which|how old)(?: \w+)?(?:'s| is| are| was| do| does| am) (?:my|i|our|we)\b"
+    r"|我[^，。]{0,12}(?:什么|哪|谁|多少|多大|几)"
 )
 # Words of asking and chatting: they name no topic.
 _CHATTER = terms(
@@ -53,11 +59,13 @@ class Query:
     text: str
     weights: dict[str, float]
     topic: frozenset[str]  # the terms that say what it is about
+    names: frozenset[str]  # terms so particular that one alone is a match
     periods: list[tuple[float, float]]
     chinese: bool
     asks_when: bool
     about_past: bool
     about_memory: bool
+    about_self: bool
 
     @property
     def hashes(self) -> list[int]:
@@ -88,21 +96,31 @@ def read_query(text: str, now: datetime, context: str = "") -> Query:
         text=text,
         weights=weights,
         topic=topic,
+        names=frozenset(_names(text, said) & weights.keys()),
         periods=periods,
         chinese=is_chinese(text),
         asks_when=bool(_ASKS_WHEN.search(lowered)),
         about_past=bool(_ABOUT_THE_PAST.search(lowered)),
         about_memory=bool(_ABOUT_MEMORY.search(lowered)),
+        about_self=bool(_ABOUT_SELF.search(lowered)),
     )
 
 
 def calls_for_search(query: Query, searched: Sequence[Sequence[int]]) -> bool:
     """Whether the user asks what they said before, or brings up something that no recent search covered."""
-    if query.about_memory or query.about_past or query.periods:
+    if query.about_memory or query.about_past or query.periods or (query.about_self and query.hashes):
         return True
     if set().union(*searched).issuperset(query.hashes):
         return False
     return len(query.text) > _PLEASANTRY_CHARS or gate.read(query.text).odds["smalltalk"] < 0.95
+
+
+def _names(text: str, said: str) -> set[str]:
+    """Capitalised words, and words that the word table lacks. In Chinese those are left as lone characters."""
+    words = table().split(said)
+    lone = [word if len(word) == 1 and is_han(word) and terms(word) else "" for word in words]
+    unknown = [word for word in words if word.isascii() and word.isalpha() and not table().knows(word)]
+    return {*names(text), *terms(" ".join(unknown)), *(a + b for a, b in pairwise(lone) if a and b)}
 
 
 def _whole_words(text: str) -> set[str]:

@@ -22,7 +22,7 @@ from memgraph.text.secrets import redact
 logger = logging.getLogger("memgraph")
 _TOPICS_KEPT = 4
 _OPENING_FACTS, _PINNED_CONSIDERED = 8, 200
-_SPARE = 10  # ranked past the block's size, for when a long one does not fit
+_SPARE = 20  # ranked past the block's size, for when a long one does not fit
 
 
 def rank(session: Session, state: State) -> Steps[Update]:
@@ -36,7 +36,7 @@ def rank(session: Session, state: State) -> Steps[Update]:
     most = policy.max_entries
     picks = (yield from _search(session, views, query, recall)) if text.strip() else []
     if not text.strip() or (not picks and query.about_memory and not query.topic):  # "what do you know about me?"
-        picks = [*_standing(views, recall, "standing", most), *_standing(views, recall, "important", most)]
+        picks = [*_standing(views, recall, "standing", most), *_standing(views, recall, "important", most + _SPARE)]
     elif session.in_graph:
         # Instructions resemble no query, so matches may not crowd them out. Earlier picks stay while there is room.
         picks[most // 2 : most // 2] = _standing(views, recall, "standing", max(most // 3, 1))

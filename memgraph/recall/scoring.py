@@ -24,7 +24,7 @@ _IN_PERIOD, _FADE_DAYS, _HAS_DATE, _SPEAKER = 4.0, 3.0, 1.8, 2.6
 _THREAD, _AFTER_QUESTION, _IS_QUESTION, _SUBSTANCE = 0.2, 0.35, 0.4, 0.57
 
 # The floor: spreads above chance, and shares of the query's topic words.
-_MEANING_ALONE, _MEANING_WITH_A_WORD = 3.5, 1.5
+_MEANING_ALONE, _MEANING_WITH_A_WORD = 3.3, 1.5
 _WORDS_ALONE, _WORDS_UNAIDED = 0.5, 0.25
 _EPISODE_MARGIN, _THREAD_SHARE = 5.0, 0.3
 
@@ -52,6 +52,8 @@ def score(view: View, query: Query, vector: Floats | None, among: Mask, now: flo
         match += parts["meaning"]
     match *= among
     relevant = _clears_floor(index, query.topic - named, lift, vouches, floor)
+    if query.names - named:
+        relevant |= index.overlap((name, 1.0) for name in query.names - named) >= floor
 
     if query.periods:
         parts["date"] = _in_period(index, query) * _IN_PERIOD
@@ -106,7 +108,8 @@ def _lift(view: View, query: Query, vector: Floats | None, among: Mask, keywords
     lift = (cosines - np.float32(chance.mean)) / np.float32(chance.spread)
     # Across languages a vector can speak for a memory, but never against it.
     lift = np.where(same_language, lift, np.maximum(lift, 0) * (index["embedded"] & other_is_read))
-    return lift, same_language & chance.proven
+    # A Chinese query has no capitals to mark a name by, so there one word is never overruled.
+    return lift, same_language & (chance.proven and not query.chinese)
 
 
 def _clears_floor(index: Index, topic: frozenset[str], lift: Floats | None, vouches: Mask, floor: float) -> Mask:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from memgraph.records import Record
+from memgraph.records import EPISODE, Record
 from memgraph.session import Session, State, Update
 from memgraph.steps import Steps
 from memgraph.storage.view import View
@@ -22,6 +22,7 @@ class Pick(msgspec.Struct, omit_defaults=True):
     past: str | None = None  # the first mention of a superseded version, if that is what was chosen
     stamp: str = ""  # what it said when it was packed
     packed: bool = False
+    made_of: tuple[str, ...] = ()  # the parts of a consolidated memory, which take its place if it dissolves
 
 
 class Recall(msgspec.Struct, omit_defaults=True):
@@ -67,4 +68,7 @@ def look_up(views: dict[str, View], pick: Pick) -> Record | None:
     versions = views[pick.owner].versions(pick.id) if pick.owner in views else []
     if pick.past:
         versions = [version for version in versions if pick.past in version.mentions]
-    return versions[-1].record if versions else None
+    record = versions[-1].record if versions else None
+    if record and record.kind == EPISODE and views[pick.owner].corrected[record.sources[0].message_id] > 0:
+        return msgspec.structs.replace(record, status="superseded")
+    return record

@@ -34,7 +34,7 @@ def fold(
     """The versions, oldest first. The later-said claim is the current one."""
     runs = _runs(mentions)
     doubtful = all(mention.weak for _, mention in mentions) and not any(a.pinned for a in adjustments)
-    versions = []
+    versions: list[Version] = []
     for run in runs:
         keys, said = zip(*run, strict=True)
         first, last = said[0], said[-1]
@@ -65,7 +65,7 @@ def fold(
             kind=kind,
             importance=importance,
             reason=first.reason,
-            key=keyed.key,
+            key=keyed.key or (versions[-1].record.key if versions else None),  # "I left" is still about the employer
             value=keyed.value,
             data=last.data,
             pinned=pinned,

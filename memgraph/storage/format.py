@@ -170,7 +170,10 @@ def parse(value: Any) -> Item:
     """Raises FormatError for a newer format, and ValueError for anything unreadable."""
     if require_readable(value) != FORMAT or str(value.get("type")) not in _types:
         raise ValueError("it has no known format and type")
-    item = msgspec.convert(value, _types[value["type"]])
+    try:
+        item = msgspec.convert(value, _types[value["type"]])
+    except msgspec.ValidationError as error:  # older msgspec does not make it a ValueError
+        raise ValueError(str(error)) from None
     if isinstance(item, Mention):
         sound = item.claims and item.source.at.tzinfo and (item.expires_at is None or item.expires_at.tzinfo)
         if not (sound and 0 <= item.order < 2**63):

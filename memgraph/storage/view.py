@@ -1,6 +1,7 @@
 """One user's memory as this process knows it, updated in place as items come and go."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
@@ -29,6 +30,11 @@ def tombstone_key(mention_key: str) -> str:
     return f"x-{mention_key}"
 
 
+def _superseded_sources(versions: Iterable[Version]) -> Counter[str]:
+    past = (version.record for version in versions if version.record.status == "superseded")
+    return Counter(source.message_id for record in past for source in record.sources)
+
+
 class View:
     """Hold `lock` to read or change it, and never across I/O."""
 
@@ -48,6 +54,7 @@ class View:
         self._keys: dict[str, list[str]] = {}
         self._versions: dict[str, list[Version]] = {}
         self._aliases: dict[str, str] = {}
+        self.corrected: Counter[str] = Counter()  # the messages behind superseded versions
         self._by_claim: dict[str, str] = {}
         self._by_key: dict[str, set[str]] = {}
         self._summary_of: dict[str, str] = {}
@@ -185,6 +192,8 @@ class View:
                 fresh += versions
         if stale:
             self.index.remove(stale)
+            self.corrected.subtract(_superseded_sources(stale))
+        self.corrected.update(_superseded_sources(fresh))
         self.index.add(sorted(fresh, key=lambda version: version.order))
 
     def _fold(self, memory_id: str) -> list[Version]:

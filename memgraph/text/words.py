@@ -53,6 +53,10 @@ class Words:
     def __contains__(self, word: str) -> bool:
         return word in self._row
 
+    def knows(self, word: str) -> bool:
+        """Whether it has the word, or one that differs only in its ending."""
+        return any(word[: len(word) - cut] in self._row for cut in range(min(4, max(len(word) - 3, 1))))
+
     def split(self, text: str) -> list[str]:
         return split(text, self._row)
 

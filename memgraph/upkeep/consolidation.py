@@ -72,6 +72,8 @@ def _related(view: View, first: Version, second: Version) -> bool:
     one, other = parse(a.text), parse(b.text)
     if a.kind != b.kind or one.about != other.about or is_chinese(a.text) != is_chinese(b.text):
         return False
+    if (a.key or b.key) and not one.about and not one.names & other.names:  # an attribute stands best alone
+        return False
     shared = len(one.details & other.details)
     if shared > is_chinese(a.text) and shared >= _SHARED_DETAILS * min(len(one.details), len(other.details)):
         return True

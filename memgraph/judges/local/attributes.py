@@ -48,7 +48,7 @@ _ENGLISH = _rules(
         "employer",
         rf"{_WHO}(?:(?:works?|working) (?:at|for)|employed (?:at|by)"
         r"|(?P<moved>(?:started|got|took) a (?:new )?job at|started working (?:at|for))) "
-        rf"(?!home|night|\d|(?:the )?weekend){_VALUE}",
+        rf"(?!home|night|myself|free|fun|\d|(?:the )?weekend){_VALUE}",
     ),
     ("occupation", rf"{_WHO}(?:works?|working) as {_VALUE}"),
     ("relationship", rf"{_WHO}(?P<moved>got )?(?P<value>single|married|engaged|divorced|separated|widowed){_END}"),
@@ -68,7 +68,7 @@ _ENGLISH = _rules(
         rf"{_MY}(?P<name>(?:[\w'-]+ ){{0,3}}(?:{_SINGLE})"
         r"|(?:favou?rite|preferred|default|primary|main|usual)(?: [\w-]+){1,3}?)"
         r" (?:is|are|(?P<moved>(?:has )?changed to))(?: now| still| actually)? "
-        rf"(?!(?:not|no|too|to|that|very|hard|often|usually|always|being|going)\b){_VALUE}",
+        rf"(?!(?:not|no|too|to|that|very|hard|often|usually|always|being|going|wrong|missing|(?-i:[a-z]{{4,}}ed))\b){_VALUE}",
     ),
 )
 
@@ -119,7 +119,9 @@ _NAMES_OF_KEYS = {
     ("name", "form of address", "名字", "称呼"): "what to call me|my (?:name|nickname)|我?的?(?:名字|称呼)",
 }
 _PLACES = "town city paris denver osaka portugal bristol ohio munich glasgow 北京 杭州 成都 厦门 广东 济南"
-_NOT_PLACES = "software app platform google microsoft email sales engineering billing 公司 集团 医院 单位 软件 工厂 部门"
+_NOT_PLACES = (
+    "software app platform google microsoft email sales engineering billing 公司 集团 医院 单位 软件 工厂 部门"
+)
 _CLEAR_LEAD = 0.12
 
 
@@ -137,13 +139,23 @@ def attribute(sentence: str) -> Attribute | None:
         found, value = match.groupdict(), match["value"].strip()
         owner = OTHERS[found["owner"].lower()] if found.get("owner") else None
         # "We moved to Linux" names no home, and "我在厦门工作" no employer.
-        if owner in SEVERAL or (key == "home" and found["moved"] and _is_place(value) is False):
+        if owner in SEVERAL or (key == "home" and found["moved"] and not _moved_house(sentence, value)):
             return None
         key = "工作地" if key == "工作单位" and _is_place(value) else key.format(name=found.get("name")).lower()
         if owner:
             key = f"{owner}的{key}" if chinese else f"{owner}'s {key}"
         return Attribute(key, value, not found["rest"] and not found.get("moved"))
     return None
+
+
+def _moved_house(sentence: str, to: str) -> bool:
+    """Teams also move, to tools and clouds, so "we" needs a name that reads as a place."""
+    known = _is_place(to)
+    return (
+        not (sentence.lower().startswith("we") or (to.isupper() and len(to) > 2) or to.endswith("ing"))
+        if known is None
+        else known
+    )
 
 
 def _is_place(name: str) -> bool | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import cast
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from memgraph.judges import signals
 from memgraph.judges.local.attributes import attribute
 from memgraph.judges.local.gate import Reading, read
-from memgraph.judges.local.statement import details, without_lead_in
+from memgraph.judges.local.statement import details, is_negated, without_lead_in
 from memgraph.judges.protocol import Candidate, Utterance, Veto
 from memgraph.text.secrets import REMOVED
 from memgraph.text.sentences import Span, clauses, sentences
@@ -35,6 +36,14 @@ _TEXT_TO_WORK_ON = re.compile(
     re.IGNORECASE,
 )
 _ASKS_OF_MEMORY = re.compile(r"\b(?:did i|have i|do you (?:remember|recall))\b|是不是|记不记得|还记得", re.IGNORECASE)
+_PROHIBITION = re.compile(
+    r"(?:please,? |you (?:must|should|may) )?(?:never|do(?:n['’]?t| not) ever|under no circumstances)\b"
+    r"(?! (?:mind|been|had|seen|heard|liked|cared|\w+[^e]ed)\b)"
+    r"|请?你?(?:禁止|严禁|不许|不准|(?:永远|绝对)(?:不要|别|不能))",
+    re.IGNORECASE,
+)
+_ALLERGY = re.compile(r"allerg|anaphyla|过敏|過敏", re.IGNORECASE)
+_NEW_CLAUSE = re.compile(r"and (?:always|never|please|don['’]?t)\b|但是?|不过|而且|另外", re.IGNORECASE)
 _PASTED_CHARS = 1_500
 _PERSONAL = re.compile(r"\b(?:i|im|my|me|we|our)\b|我", re.IGNORECASE)
 _OWN_SUBJECT = re.compile(r"(?:(?:and|but) )?(?:i|im|my|we|our|call me)\b|(?:另外|还有|而且)?我", re.IGNORECASE)
@@ -95,14 +104,14 @@ def _pieces(sentence: str) -> Iterator[tuple[str, Reading | None]]:
         yield sentence, whole
         return
     parts = [(span, read(without_lead_in(sentence[slice(*span)]))) for span in spans]
-    sure = [i for i, (span, part) in enumerate(parts) if _stands_alone(sentence[slice(*span)], part)]
+    sure = any(_stands_alone(sentence[slice(*span)], part) for span, part in parts)
     if whole.lasting < _HOLD and not (
         sure and whole.refuse_as not in ("oneoff", "forget") and not _ASKS_OF_MEMORY.search(sentence)
     ):
         yield sentence, whole
         return
     pieces = []
-    for first, last in _facts(sentence, parts, sure):
+    for first, last in _facts(sentence, parts):
         words = sentence[first:last]
         pieces.append((words, whole if words == sentence else read(without_lead_in(words))))
     intact = all(reading.lasting >= _KEEP for _, reading in pieces)
@@ -113,8 +122,8 @@ def _stands_alone(clause: str, reading: Reading) -> bool:
     return reading.lasting >= _SURE and bool(_PERSONAL.search(clause)) and bool(details(clause))
 
 
-def _facts(sentence: str, parts: list[tuple[Span, Reading]], sure: list[int]) -> Iterator[Span]:
-    """Trim chat and requests from both ends, and cut between facts that each have their own subject."""
+def _facts(sentence: str, parts: list[tuple[Span, Reading]]) -> Iterator[Span]:
+    """Trim chat and requests from both ends, and cut between facts that stand apart."""
     strongest = max(reading.lasting for _, reading in parts)
     kept = [
         i
@@ -122,22 +131,33 @@ def _facts(sentence: str, parts: list[tuple[Span, Reading]], sure: list[int]) ->
         if strongest < _KEEP or reading.lasting >= _TRIM or reading.odds["request"] + reading.odds["smalltalk"] < 0.6
     ]
     start = parts[kept[0]][0][0]
-    for i in sure:
-        clause = sentence[slice(*parts[i][0])]
-        if i - 1 in sure and _OWN_SUBJECT.match(clause) and not _REFERS_BACK.search(sentence, parts[i][0][0]):
-            yield start, parts[i - 1][0][1]
-            start = parts[i][0][0]
+    for ((_, end), before), ((following, _), after) in pairwise(parts):
+        own = _OWN_SUBJECT.match(sentence, following) or _NEW_CLAUSE.match(sentence, following)
+        if own and min(before.lasting, after.lasting) >= _SURE and not _REFERS_BACK.search(sentence, following):
+            yield start, end
+            start = following
     yield start, parts[kept[-1]][0][1]
 
 
+def _label(quote: str, reading: Reading) -> str:
+    """Pinning is for good, so it takes a plain form or a sure model."""
+    if _PROHIBITION.match(quote):
+        return "redline"
+    if _ALLERGY.search(quote) and reading.odds["safety"] >= _TRIM and not is_negated(quote):
+        return "safety"
+    if reading.odds["redline"] + reading.odds["safety"] < _PIN:
+        return {"redline": "instruction", "safety": "fact"}.get(reading.keep_as, reading.keep_as)
+    return reading.keep_as
+
+
 def _candidate(words: str, reading: Reading, utterance: Utterance) -> Candidate:
-    label = reading.keep_as
+    quote = text = without_lead_in(words)
+    label = _label(quote, reading)
     kind, importance, reason = _LABELS[label]
     if reading.lasting < _KEEP:
         importance, reason = min(importance, 5), "may last, but the judge is unsure"
     elif reading.lasting < _SURE:
         importance = min(importance, max(importance - 1, 6))
-    quote = text = without_lead_in(words)
     found = attribute(quote)
     if found and found.whole:
         text = f"{found.key}：{found.value}" if is_chinese(quote) else f"{found.key}: {found.value}"
@@ -149,7 +169,7 @@ def _candidate(words: str, reading: Reading, utterance: Utterance) -> Candidate:
         reason=reason,
         key=found and found.key,
         value=found and found.value,
-        pinned=label in ("redline", "safety") and reading.odds["redline"] + reading.odds["safety"] >= _PIN,
+        pinned=label in ("redline", "safety") and reading.lasting >= _KEEP,
         standing=addressed or label in ("instruction", "agreement", "redline"),
         source=replace(utterance.source, quote=quote),
     )

@@ -86,7 +86,8 @@ class Pair:
         self.lost, self.gained = self.before.unmatched(_SYNONYM), self.after.unmatched(_SYNONYM)
         self.short = max(side.matched + side.unmatched(1) for side in (self.before, self.after)) <= _SHORT
         self.about, self.names = contrast(old.about, new.about), contrast(old.names, new.names)
-        self.shares_name = bool(old.names & new.details or new.names & old.details)
+        rare = any(len(term) > 4 and not table().knows(term) for term in self.shared)
+        self.shares_name = rare or bool(old.names & new.details or new.names & old.details)
         self.numbers = contrast(old.numbers, new.numbers)
         self.flipped = (old.negated or old.ended) != (new.negated or new.ended)
         self.values = "none"

@@ -105,16 +105,24 @@ def _needed_to_correct(pair: Pair) -> float:
         return 0.0 if lost <= 4 else _LIKELY
     if pair.same_words and not (pair.flipped or pair.reordered or renumbered):
         return _SURE if pair.numbers == "appears" else _NEVER
-    if lost > max(4, kept):  # retiring it would lose too much else
+    if new.ended and old.attribute and details(old.attribute.value) & new.details and not old.negated:
+        return _POSSIBLE if details(old.attribute.value) <= new.details else _SURE
+    # Retiring a statement loses all of it: "peanuts and shellfish" outlives "not shellfish".
+    if lost > max(4, kept) or (old.compound and pair.before.unmatched(1) > (2 if renumbered else 0)):
         return _NEVER
+    narrows = pair.after.unmatched(1) or pair.numbers in ("appears", "grows")
+    if denied and narrows and not (pair.before.unmatched(1) or new.changed or new.ended):
+        return _NEVER  # "not pine nuts" narrows "nuts"
     if denied and kept and not gained:
         return _POSSIBLE if old.taste == new.taste else _SURE
     if denied and lost and gained and kept < 2 and not pair.shares_name:  # what ended is something else
         return _NEVER
+    if new.ended and denied and pair.shares_name and pair.short:
+        return _LIKELY
     if renumbered and kept and not min(lost, gained):
         if pair.same_words and not (new.happened or old.weekly):
             return _POSSIBLE
-        return _LIKELY if not pair.before.unmatched(1) or not pair.after.unmatched(1) else _SURE
+        return _LIKELY if not pair.before.unmatched(1) or not pair.after.unmatched(1) else _CERTAIN
     if renumbered and kept > max(lost, gained, 1) and not new.happened:
         return _LIKELY
     signed = pair.flipped or renumbered or new.changed
@@ -125,4 +133,4 @@ def _needed_to_correct(pair: Pair) -> float:
         return _NEVER
     if kept and max(lost, gained) <= 2 and not new.happened:
         return _SURE
-    return _CERTAIN if kept or signed or pair.alike >= 0.3 else _NEVER
+    return _CERTAIN if signed or (gained <= 2 and (kept or pair.alike >= 0.3)) else _NEVER

@@ -26,6 +26,7 @@ _FIRST_PERSON = re.compile(r"\b(?:i|im|my)\b|我")
 _TASTE = re.compile(
     r"\b(?:like|love|enjoy|adore|prefer|fond|fan|keen|hate|dislike|stand|favou?rite)s?\b|喜欢|爱(?!人)|讨厌"
 )
+_COMPOUND = re.compile(r"\b(?:and|but|or)\b|[,;、]|(?<!^我)[和与跟及]|但|而且|还有")
 _HAPPENED = re.compile(r"\b(?:\w{3,}ed|went|got|bought|took|made|met|won|ran|saw|had|spent|paid|did|ate|read)\b|了")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nor|cannot|without|(?:do|does|did|ca|wo|is|are|was|have|has|ai|should)n'?t"
@@ -47,7 +48,7 @@ _CHANGE = re.compile(
 )
 _CUE_WORDS = re.compile(
     r"\b(?:sold|quit|stop(?:ped)?|g[ai]ven?|cancell?ed|died|passed away|broke|rid|switch(?:ed)?|changed?|instead"
-    r"|nowadays|these days|yesterday|recently|(?:last|this) (?:week|month|year))\b"
+    r"|turns out|nowadays|these days|yesterday|recently|(?:last|this) (?:week|month|year))\b"
     r"|上个?[周月]|昨天|最近|分手|去世|死了|[卖戒退停][了掉]|戒(?!指)|取消|不再|放弃|[改换][成为了]|已经"
 )
 _ADDITION = re.compile(r"\b(?:also|too|another|as well|second|other|additional)\b|也|还(?!是)|又|另|第二")
@@ -90,6 +91,7 @@ class Statement(NamedTuple):
     pronoun: bool  # it opens with he, she or they
     taste: bool  # of liking or disliking, rather than having or doing
     has: bool
+    compound: bool  # it may say several things
     happened: bool
     weekly: bool  # a weekday is often one of several
     negated: bool
@@ -153,6 +155,7 @@ def parse(original: str) -> Statement:
         first_person=bool(_FIRST_PERSON.search(text)),
         taste=bool(_TASTE.search(text)),
         has=bool(re.search(r"\b(?:have|has|own|got|keep)\b|有|养", text)),
+        compound=bool(_COMPOUND.search(text)),
         happened=bool(_HAPPENED.search(text)),
         weekly=bool(re.search(r"days?\b|周|星期|礼拜", text)),
         negated=is_negated(text),

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from langgraph.store.memory import InMemoryStore
 from pydantic import BaseModel
@@ -46,6 +46,8 @@ def test_the_same_key_supersedes(backend, at):
 
 
 @given(st.lists(st.tuples(st.sampled_from(["gold", "silver", "tin"]), st.integers(0, 3)), min_size=1), st.booleans())
+@example([("gold", 0), ("silver", 0), ("gold", 0), ("silver", 0), ("tin", 1)], True)
+@example([("gold", 0), ("gold", 1), ("silver", 1), ("silver", 2), ("gold", 2), ("tin", 3)], True)
 def test_the_later_said_value_wins_and_a_retry_changes_nothing(said_on, dated):
     memory = Memory(store=InMemoryStore(), embeddings=None)
     items = [level(value, at=NOW - timedelta(9 - day) if dated else None) for value, day in said_on]

@@ -78,6 +78,7 @@ def test_search_reads_the_user_and_shared_scopes_only(use, memory):
     remembered(memory, "bob", "Keeps the van key in a boot")
     answer = use("Hello", "search_memory", query="van")
     assert own in answer and "leased" in answer and shared not in answer and "boot" not in answer
+    assert all(line.startswith("- [") for line in answer.splitlines())
     assert use("Hello", "search_memory", query="tax deadline") == "No memory matches."
 
 

@@ -78,7 +78,7 @@ def _search(session: Session, query: str) -> Steps[str]:
     result = yield from direct.recall(replace(session, in_graph=False), query, None, moment(None), dry_run=False)
     render = Renderer(session.user, chinese=False)
     lines = [
-        f"- {render.entry(record)}" + (f" (id {record.id})" if record.user == session.user else "")
+        render.entry(record) + (f" (id {record.id})" if record.user == session.user else "")
         for record in result.memories
     ]
     return "\n".join(lines) or "No memory matches."

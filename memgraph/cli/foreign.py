@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from langchain_core.embeddings import FakeEmbeddings
 
-from memgraph import UsageError, open_store
+from memgraph import UsageError
 from memgraph.cli.jsonfile import JsonFile
 from memgraph.cli.settings import is_absent
 from memgraph.cli.times import DateOrder, read_time
 from memgraph.storage.access import EVERYTHING
+from memgraph.storage.stores import connect
 
 USER_LABEL = "{user}"
 _TIMES = ("updated_at", "last_mentioned", "last_seen", "timestamp", "created_at", "at", "time", "date")
@@ -46,7 +47,7 @@ def from_langmem(location: str, namespace: str | None) -> Iterator[Found]:
     if is_absent(location):
         raise UsageError(f"There is no store at {location}: name LangMem's SQLite file or postgresql:// URL.")
     labels = (namespace or "").strip("/").split("/")
-    with open_store(location) as store:
+    with connect(location, create=False) as store:
         spaces = store.list_namespaces(limit=EVERYTHING)
         matching = [
             space

@@ -4,7 +4,7 @@ import functools
 import inspect
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,10 +14,11 @@ from langchain_core.language_models import BaseChatModel
 from langgraph.store.base import BaseStore
 from langgraph.store.memory import InMemoryStore
 
-from memgraph import MemgraphError, Memory, NotFoundError, Policy, UsageError, open_store
+from memgraph import MemgraphError, Memory, NotFoundError, Policy, UsageError
 from memgraph.cli.output import remark
 from memgraph.identity import user_name
 from memgraph.judges.asking import chat_model
+from memgraph.storage.stores import connect
 
 Number = TypeVar("Number", int, float)
 _DEFAULTS = Policy()
@@ -82,7 +83,11 @@ class Settings:
             )
         if absent:
             self.memory(None)  # a wrong option must not leave an empty file behind
-        with nullcontext(InMemoryStore()) if absent and dry_run else open_store(self.store) as store:
+        with ExitStack() as stack:
+            store: BaseStore = InMemoryStore()  # what a dry run uses where there is no store yet
+            if not (absent and dry_run):
+                with suppress(NotFoundError) if dry_run else nullcontext():
+                    store = stack.enter_context(connect(self.store, create=create and not dry_run))
             yield self.memory(store)
 
 

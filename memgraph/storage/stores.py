@@ -5,13 +5,13 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from langgraph.store.base import BaseStore, Op, PutOp, Result
 
-from memgraph.errors import UsageError
+from memgraph.errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
     from langgraph.store.postgres import PostgresStore
@@ -24,14 +24,18 @@ _EMPTY_THE_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
 @contextmanager
 def open_store(location: str | os.PathLike[str]) -> Iterator[BaseStore]:
     """A ready store on a SQLite file, set up so that deleted text leaves the disk, or on a Postgres URL."""
-    location = os.fspath(location)
-    is_url = location.startswith(("postgres://", "postgresql://"))
-    with (_postgres if is_url else _sqlite)(location) as store:
+    with connect(os.fspath(location), create=True) as store:
         yield store
 
 
+def connect(location: str, *, create: bool) -> AbstractContextManager[BaseStore]:
+    """Without `create`, a database that holds no store is refused and left as it is."""
+    is_url = location.startswith(("postgres://", "postgresql://"))
+    return (_postgres if is_url else _sqlite)(location, create)
+
+
 @contextmanager
-def _sqlite(location: str) -> Iterator[BaseStore]:
+def _sqlite(location: str, create: bool) -> Iterator[BaseStore]:
     from langgraph.store.sqlite import SqliteStore
 
     class ScrubbingStore(SqliteStore):
@@ -51,6 +55,9 @@ def _sqlite(location: str) -> Iterator[BaseStore]:
     path = Path(location).expanduser()
     try:
         connection = sqlite3.connect(path, timeout=60, check_same_thread=False, isolation_level=None)
+        if not (create or connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'store_migrations'").fetchall()):
+            connection.close()
+            raise NotFoundError(f"{path} holds no store, and was left as it is: name a file that memgraph wrote to.")
         connection.execute("PRAGMA secure_delete = ON")
         store = ScrubbingStore(connection)
         _set_up(store)
@@ -77,18 +84,21 @@ def _scrub(connection: sqlite3.Connection) -> None:
 
 
 @contextmanager
-def _postgres(url: str) -> Iterator[BaseStore]:
+def _postgres(url: str, create: bool) -> Iterator[BaseStore]:
     try:
         import psycopg
         from langgraph.store.postgres import PostgresStore
     except ImportError:
         raise UsageError('Postgres needs the "postgres" extra: pip install ".[postgres]"') from None
     try:
-        psycopg.connect(url, connect_timeout=10).close()  # a pool would retry in silence
+        with psycopg.connect(url, connect_timeout=10) as connection:  # a pool would retry in silence
+            absent = connection.execute("SELECT 1 WHERE to_regclass('store_migrations') IS NULL").fetchall()
     except psycopg.OperationalError as error:
         raise UsageError(f"Cannot reach Postgres; check the URL and the server. {error}") from None
     except psycopg.Error:  # its message would repeat the password
         raise UsageError("That is no valid Postgres URL: use postgresql://user:password@host/db.") from None
+    if absent and not create:
+        raise NotFoundError("That database holds no store, and was left as it is: name one that memgraph wrote to.")
     with PostgresStore.from_conn_string(url, pool_config={"min_size": 1, "max_size": 8}) as store:
         _set_up(store)
         yield store

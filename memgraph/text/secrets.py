@@ -11,13 +11,13 @@ _NAME = re.compile(
     r"|(?:api|access|private|secret|licen[cs]e|ssh|recovery|encryption|wi-?fi|wpa2?|product|signing)[ _-]?key"
     r"|(?:client|api|app|jwt|webhook|2fa|totp)[ _-]?secret|token|credentials?|login|social security number"
     r"|(?<=_)(?:key|secret|pass)(?=\W{0,2}[:=])|secret(?=\W?[:=])|(?<=/)pass|(?<=, )pass(?=:| is )"
-    r"|(?:security|verification|recovery|backup|2fa|one-time|access|door|gate|alarm|unlock|safe|lock)"
-    r" (?:codes?|combination)"
+    r"|(?:security|verification|recovery|backup|2fa|one-time|access|door|gate|alarm|unlock|safe|lock"
+    r"|garage|keypad|padlock|lock ?box|key ?box|locker|entry|entrance|intercom|disarm) (?:codes?|combination|combo)"
     r"|(?:seed|recovery|mnemonic) phrase)(?![a-z])"
     # The name of something else, such as a password manager.
     r"(?! (?:managers?|polic(?:y|ies)|resets?|lengths?|limits?|budgets?|counts?|usage|windows?|rules?|fields?|pages?"
     r"|screens?|hash(?:ing|es)?|rotation|expir\w+|requirements?|vault|protected)\b)"
-    r"|(?:密[码碼]|口令|[密秘私][钥鑰]|令牌|验证码|驗證碼|安全码|门禁码|助记词)(?![学學锁箱本]|管理|策略|长度|规则)",
+    r"|(?:密[码碼]|口令|[密秘私][钥鑰]|令牌|验证码|驗證碼|安全码|门禁码|[开解]锁码|开门码|门锁码|助记词)(?![学學锁箱本]|管理|策略|长度|规则)",
     re.IGNORECASE,
 )
 # Also ordinary words: only a value that looks like a secret, and stands right beside them, counts.
@@ -59,6 +59,25 @@ _CARD_WORD = re.compile(r"card|visa|amex|卡", re.IGNORECASE)
 _BEFORE_NAME = re.compile(
     r"(?<![!-~])([!-~]{4,100})(?: is| as|,? that's|\s*就?是|\s*作为) ?(?:my|our|the|我的?)?[\w ]{0,20}$", re.IGNORECASE
 )
+_LOCK = r"(?:door|gate|garage|alarm|safe|(?:pad)?lock|keypad|lock ?box|key ?box|locker)"
+# A lock named with no word for its code, or after that word. A year or a price has a unit behind it.
+_LOCK_CODE = re.compile(
+    rf"(?:\b(?:code|combination|combo) (?:for|to|on|of) (?:[\w'’]+ ){{0,3}}{_LOCK}(?: is|:)(?: now)? "
+    rf"|\b{_LOCK} (?:opens|unlocks|disarms) with "
+    r"|(?:门锁|門鎖|[码能纹子车]锁|门禁|保险[柜箱]|车库门|[报警][警报]器)的?(?:号码)?"
+    r"(?:就?是|为|[改设换][成为]了?|[:：])? ?)"
+    r"([#*]?(?:\d{4,12}|\d{1,3}(?:[ -]\d{1,3}){2,5})[#*]?)(?![\d-]|[a-z]| ?[年块元多点个型款])",
+    re.IGNORECASE,
+)
+_LOGS_IN = re.compile(
+    r"\b(?:log|sign)(?:s|ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?\b|\buser ?name\b"
+    r"|登[录陆入]|[账帐]号|用户名",
+    re.I,
+)
+_LOGIN_PAIR = re.compile(
+    r"(?:\b(?:with|using|as|is) |[:：用是为] ?)([\w.@+-]{2,64}(?: ?[/／] ?| and | ?和 ?)([!-~]{6,100}))",
+    re.I | re.ASCII,
+)
 _ASKS = re.compile(r"[?？]|\b(?:enter|provide|send|give|type|paste|share|tell|confirm)\b|请|告诉", re.IGNORECASE)
 _NOT_RANDOM = re.compile(
     r"(?:19|20)\d\d(?:-\d\d-\d\d|s)?|\d+(?:st|nd|rd|th|-\w+)|2fa|1password|lastpass|keepass\w*", re.I
@@ -90,6 +109,10 @@ def redact(text: str, *, after: str = "") -> str:
 def _spans(text: str) -> Iterator[Span]:
     yield from (match.span() for match in _SHAPES.finditer(text))
     yield from (match.span() for match in _CARD.finditer(text) if _is_card(match))
+    yield from (match.span(1) for match in _LOCK_CODE.finditer(text))
+    for pair in _LOGIN_PAIR.finditer(text):
+        if _is_password(pair[2]) and _LOGS_IN.search(text, max(0, pair.start() - 60), pair.end() + 12):
+            yield pair.start(1), pair.start(1) + len(pair[1].rstrip(".,;"))
     reached = 0
     for name in _NAME.finditer(text):
         if name.start() >= reached and (span := _named_value(text, name)):
@@ -106,6 +129,12 @@ def _is_card(match: re.Match[str]) -> bool:
     luhn = sum(sum(divmod(digit * 2, 10)) if i % 2 else digit for i, digit in enumerate(digits)) % 10 == 0
     issued = luhn and 2 <= digits[-1] <= 6
     return issued or bool(_CARD_WORD.search(match.string, max(0, match.start() - 30), match.start()))
+
+
+def _is_password(token: str) -> bool:
+    """Stricter than `_looks_random`, as people also sign in with "Google / GitHub" or two addresses."""
+    is_address = re.search(r"@[\w-]+\.[a-z]|^/|\.\w+/", token)
+    return _looks_random(token) and not _bare(token).isalpha() and not is_address
 
 
 def _looks_random(token: str) -> bool:

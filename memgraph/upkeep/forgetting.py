@@ -10,17 +10,35 @@ from memgraph.storage.view import View, tombstone_key
 from memgraph.text.dates import moment
 
 
-def forget(session: Session, memory_ids: Iterable[str], *, heard: Iterable[str] = ()) -> Steps[bool]:
+def forget(session: Session, memory_ids: Iterable[str]) -> Steps[bool]:
     """Whether there was anything to forget. It also clears what an interrupted deletion left."""
     view = yield from session.repository.view()
     with view.lock:
-        keys = [key for memory_id in _with_kin(view, memory_ids) for key in view.keys_of(memory_id)]
-        mentions = {key: item for key in keys if isinstance(item := view.items[key], Mention)}
-        doomed = {name for mention in mentions.values() for name in (mention.memory, *mention.joins)}
+        keys = _keys(view, memory_ids)
+        # An episode and what was taken from it hold the same words.
+        keys += _kin(view, keys, episodes=True) + _kin(view, keys, episodes=False)
+    return (yield from _delete(session, view, keys))
+
+
+def forget_said(session: Session, memory_ids: Iterable[str], mention_keys: Iterable[str]) -> Steps[bool]:
+    """What a user's request matched, and its episodes. Other facts from those episodes were not asked about."""
+    view = yield from session.repository.view()
+    with view.lock:
+        keys = [*mention_keys, *_keys(view, memory_ids)]
+        keys += _kin(view, keys, episodes=True)
+    return (yield from _delete(session, view, keys))
+
+
+def _delete(session: Session, view: View, keys: list[str]) -> Steps[bool]:
+    going = dict.fromkeys(keys)
+    with view.lock:
+        mentions = {key: item for key in going if isinstance(item := view.items.get(key), Mention)}
+        names = {name for mention in mentions.values() for name in (mention.memory, *mention.joins)}
+        doomed = {name for name in names if (last := view.current(name)) is None or last.mentions[-1] in going}
     tombstones: dict[str, Item] = {tombstone_key(key): Tombstone(mention=key, epoch=view.epoch) for key in mentions}
     # Hits go first: once the mentions are gone, a retry could not name them.
     yield from session.repository.delete_hits(doomed)
-    yield from session.repository.commit(tombstones, remove=keys, heard={*heard, *_messages(mentions.values())})
+    yield from session.repository.commit(tombstones, remove=going, heard=_messages(mentions.values()))
     _drop_vectors(session)
     return bool(mentions)
 
@@ -50,15 +68,18 @@ def _messages(mentions: Iterable[Mention]) -> set[str]:
     return {m.source.message_id for m in mentions if not m.source.message_id.startswith(GIVEN)}
 
 
-def _with_kin(view: View, memory_ids: Iterable[str]) -> set[str]:
-    """A consolidated memory brings its parts. An episode and what was taken from it hold the same words."""
+def _keys(view: View, memory_ids: Iterable[str]) -> list[str]:
+    """A consolidated memory brings its parts."""
     records = [version.record for name in memory_ids if (version := view.current(name))]
-    names = {name for record in records for name in record.parts or (record.id,)}
-    versions = [version.record for name in names for version in view.versions(name)]
-    cited = {(record.kind == EPISODE, source.message_id) for record in versions for source in record.sources}
-    if view.index["episode"].any():
-        for version in filter(None, view.index.versions):
-            record = version.record
-            if not record.parts and any((record.kind != EPISODE, s.message_id) in cited for s in record.sources):
-                names.add(record.id)
-    return names
+    return [key for record in records for name in record.parts or (record.id,) for key in view.keys_of(name)]
+
+
+def _kin(view: View, keys: Iterable[str], *, episodes: bool) -> list[str]:
+    """The episodes behind these mentions, or else the memories taken from the episodes among them."""
+    if not view.index["episode"].any():
+        return []
+    mentions = [item for key in keys if isinstance(item := view.items.get(key), Mention)]
+    cited = {mention.source.message_id for mention in mentions if (mention.kind == EPISODE) != episodes}
+    records = (version.record for version in filter(None, view.index.versions))
+    others = (record for record in records if not record.parts and (record.kind == EPISODE) == episodes)
+    return _keys(view, {record.id for record in others if any(s.message_id in cited for s in record.sources)})

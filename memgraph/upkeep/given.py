@@ -115,23 +115,25 @@ def _with_keys(view: View, memory_id: str, mentions: list[Mention]) -> Iterator[
     runs = [list(run) for _, run in groupby(mentions, lambda mention: mention.claims[0])]
     backdated = sum(run[-1].source.at < versions[-1].record.said_at for run in runs) if versions else 0
     repeated = dict(enumerate(versions[len(versions) - _overlap(view, versions, runs[backdated:]) :], backdated))
-    past = {
-        (old.claims[0], old.source.message_id, old.source.at): key
-        for version in versions
-        for key, old in _stored(view, version)
-        if old.source.at < versions[-1].record.said_at
-    }
+    # A value can come and go several times at one instant, and each of those has its own key.
+    past: dict[tuple[str, str, datetime], list[str]] = defaultdict(list)
+    for earlier in reversed(versions):
+        for key, mention in _stored(view, earlier):
+            if mention.source.at < versions[-1].record.said_at:
+                past[mention.claims[0], mention.source.message_id, mention.source.at].append(key)
     for place, run in enumerate(runs):
         version = repeated.get(place)
         # A sweep may be deleting an expired one's keys at this moment.
         alive = version and not (version.record.expires_at and version.record.expires_at <= run[-1].source.at)
         stored = _stored(view, version) if version and alive else []
         given = {old.source.message_id: (key, old) for key, old in stored if old.claims[0] == run[0].claims[0]}
+        latest = {mention.source.message_id: mention.source.at for mention in run}  # the time that gets stored
         for mention in run:
             source = mention.source
             key, old = given.get(source.message_id, ("", None))
-            if old is None or old.source.at > source.at:
-                key = past.pop((mention.claims[0], source.message_id, source.at), "") or _new_key()
+            if old is None or old.source.at > latest[source.message_id]:
+                keys = past[mention.claims[0], source.message_id, latest[source.message_id]]
+                key = keys.pop() if keys else _new_key()
             else:  # it keeps what it was found to repeat or join
                 mention = replace(mention, claims=old.claims, joins=tuple({*old.joins, *mention.joins}))
             given[source.message_id] = (key, mention)

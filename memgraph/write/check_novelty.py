@@ -39,7 +39,9 @@ def check_novelty(session: Session, state: State) -> Steps[Update]:
     retired: set[str] = set()
     for entry in work.open():
         if entry.candidate.forget:
-            entry.forgets = [settled[name].memory if name in settled else name for name in entry.forgets]
+            entry.matches = [
+                (settled[name].memory if name in settled else name, claim) for name, claim in entry.matches
+            ]
             settle_request(entry, work, view)
         else:
             _skip_retired(entry, retired)
@@ -52,14 +54,15 @@ def _with_neighbours(session: Session, view: View, entries: list[Entry], embeddi
     """The entries that need a verdict. Earlier messages of this write count, though they are not stored yet."""
     calibration = view.calibration or next(iter((yield from session.calibration(view)).values()), None)
     unstored, claims, asked = Index(view.index.model), set(), []
+    forgetting = any(entry.candidate.forget for entry in entries)
     for entry in entries:
         candidate, embedding = entry.candidate, embeddings.get(entry.candidate.text)
         if not candidate.forget:
             known = view.claiming(entry.claim)
             entry.memory = known.record.id if known else digest(entry.claim)
-            if known or entry.claim in claims or candidate.kind == EPISODE:
+            if known or entry.claim in claims or (candidate.kind == EPISODE and not forgetting):
                 continue  # said before word for word, or kept as said
-        if candidate.text:
+        if candidate.text and candidate.kind != EPISODE:
             neighbours = stored_neighbours(view, calibration, entry, embeddings) + [
                 version
                 for version in nearest(unstored, calibration, candidate, embedding)

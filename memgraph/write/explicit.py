@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from memgraph.judges import signals
+from memgraph.judges import opt_out, signals
 from memgraph.judges.protocol import Candidate, Utterance
 from memgraph.policy import Policy
 from memgraph.text.secrets import REMOVED
@@ -22,12 +22,16 @@ def with_requests(utterance: Utterance, found: list[Candidate], policy: Policy) 
         if request.forget:
             # A judge may also have found the replacement in "forget what I said about Tartu, I live in Ghent".
             meant = [Candidate(text=request.words, forget=True, source=replace(utterance.source, quote=request.said))]
-            inside = [c for c in inside if c.forget or c.veto or request.words in _words(c)]
+            inside = [
+                c for c in inside if c.forget or c.veto or request.words in _words(c) or _words(c) in request.words
+            ]
         else:
             importance = max(policy.threshold, _IMPORTANCE)
             kept = [c for c in inside if not (c.veto or c.forget)] or _as_said(request, utterance, policy)
             meant = [replace(c, reason=ASKED_FOR, importance=max(c.importance, importance)) for c in kept]
         found = [c for c in found if c not in inside] + meant
+    if REMOVED in utterance.text:  # without its secret, "don't tell anyone" would stand as a rule for everything
+        found = [replace(c, veto="secret") if opt_out.is_plea_for_secrecy(_words(c)) else c for c in found]
     if requests or any(candidate.forget for candidate in found):
         found.sort(key=lambda candidate: utterance.text.find(_words(candidate)))
     return found

@@ -8,7 +8,7 @@ from memgraph.steps import Steps
 from memgraph.storage.format import Item, Mention
 from memgraph.storage.view import View
 from memgraph.text.dates import moment
-from memgraph.upkeep.forgetting import forget
+from memgraph.upkeep.forgetting import forget_said
 from memgraph.upkeep.hygiene import evict, lapsed
 from memgraph.write.distillation import distil
 from memgraph.write.outcomes import decide, decide_request, evicted
@@ -52,8 +52,9 @@ def _store(
     # A resumed run, or a second worker, finds the message already heard, perhaps with other words taken from it.
     heard = yield from repository.already_heard(work.judged if said or requests else [])
     # Forgetting comes first, so that what the user says in its place survives.
-    if doomed := [name for e in requests if e.candidate.source.message_id not in heard for name in e.forgets]:
-        yield from forget(session, doomed)
+    if due := [entry for entry in requests if entry.candidate.source.message_id not in heard]:
+        names, keys = [name for e in due for name in e.forgets], [key for e in due for key in e.forgets_mentions]
+        yield from forget_said(session, names, keys)
 
     view = yield from repository.view()
     fresh = [e for e in said if e.key not in view.items and e.candidate.source.message_id not in heard]
@@ -73,6 +74,7 @@ def _preview(view: View, work: Work, said: Sequence[Entry], requests: Sequence[E
     """The same changes, made to a private copy."""
     copy = view.preview([name for entry in said for name in (entry.memory, *entry.joins)])
     copy.apply(dict.fromkeys(key for entry in requests for name in entry.forgets for key in copy.keys_of(name)))
+    copy.apply(dict.fromkeys(key for entry in requests for key in entry.forgets_mentions))
     copy.apply({**dict.fromkeys(_lapsed(copy, said)), **_mentions(work, said, embeddings)})
     return copy
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from memgraph import limits
 from memgraph.errors import LimitError
-from memgraph.judges import signals
+from memgraph.judges import opt_out, signals
 from memgraph.judges.protocol import Candidate, Utterance
 from memgraph.messages import convert, current_turn, identify, is_user, text_of
 from memgraph.records import Source
@@ -28,6 +28,8 @@ class Intake:
     replayed: list[str] = field(default_factory=list)
     erased: list[str] = field(default_factory=list)
     retries: set[str] = field(default_factory=set)
+    # Messages that no judge sees: those to be left out, and those that only take back the one before.
+    unjudged: dict[str, str] = field(default_factory=dict)
 
     def refuse(self, source: Source, reason: str) -> None:
         self.refused.append(Entry(Candidate(text="", importance=1, veto="unsupported", source=source)))
@@ -78,8 +80,12 @@ def take_in(session: Session, state: State, at: str | None) -> Steps[Intake]:
             earlier = text_of(messages[before[i]])[:_ECHOED_CHARS] if asked and i in before else ""
             context = redact(asked, after=earlier)[-_CONTEXT_CHARS:]
             intake.due.append(Utterance(redact(text, after=asked), source(i), context))
+            if scope := opt_out.scope(signals.own_words(text)):
+                intake.unjudged[ids[i]] = scope
             if i in before:
                 intake.previous[ids[i]] = ids[before[i]]
+                if opt_out.scope(signals.own_words(text_of(messages[before[i]]))) == "next":
+                    intake.unjudged[ids[i]] = "this"
     intake.pending = {u.source.message_id: u.source.at.isoformat() for u in intake.due}
     if not everything:
         if session.policy.timing == "conversation_end":

@@ -52,7 +52,7 @@ def relate(session: Session, asked: Asked) -> Steps[None]:
     verdicts = (yield from session.setup.judge.relate(questions)) if questions else []
     for (entry, neighbours), verdict in zip(asked, verdicts, strict=True):
         if entry.candidate.forget:
-            entry.forgets = [neighbours[i].record.id for i in verdict.same]
+            entry.matches = [(neighbours[i].record.id, neighbours[i].claim) for i in verdict.same]
         else:
             _link(entry, neighbours, verdict, session.policy)
 

@@ -48,13 +48,17 @@ def score_importance(session: Session, state: State) -> Steps[Update]:
     failures: list[ModelError] = []
     for batch in _batches(intake.due, intake.retries):
         if len(failures) < _FAILURES_IN_A_ROW:
+            shown = [utterance for utterance in batch if utterance.source.message_id not in intake.unjudged]
             try:
-                found, failures = (yield from session.setup.judge.extract(batch)), []
+                found, failures = ((yield from session.setup.judge.extract(shown)), []) if shown else ([], failures)
             except ModelError as error:
                 failures.append(error)
         for utterance in batch:
             message_id = utterance.source.message_id
-            if failures:
+            if message_id in intake.unjudged:
+                work.entries += _opted_out(utterance, intake.unjudged[message_id], session.policy)
+                work.judged.append(message_id)
+            elif failures:
                 work.entries.append(Entry(Candidate(text=utterance.text[: SHOWN_CHARS + 1], source=utterance.source)))
                 work.entries[-1].fail(failures[-1], session.policy)
                 work.entries += [_admit(asked, session.policy) for asked in without_judge(utterance, session.policy)]
@@ -89,6 +93,15 @@ def _point_back(work: Work, previous: dict[str, str]) -> None:
             entry.points_at = message_id if message_id in spoke else previous.get(message_id)
         elif candidate.veto != "smalltalk":
             spoke.add(message_id)
+
+
+def _opted_out(utterance: Utterance, scope: str, policy: Policy) -> list[Entry]:
+    """Nothing of the message is kept, not even in its decision. What it asks to have forgotten still goes."""
+    if scope == "previous":
+        return [Entry(Candidate(text="", forget=True, source=replace(utterance.source, quote=utterance.text)))]
+    nothing = Candidate(text="", importance=1, veto="request", source=utterance.source)
+    requests = [Entry(asked) for asked in with_requests(utterance, [], policy) if asked.forget and asked.text]
+    return [_rejected(nothing, "the user asked that this not be remembered"), *requests]
 
 
 def _gate(utterance: Utterance, found: list[Candidate], policy: Policy) -> Iterator[Entry]:

@@ -31,7 +31,9 @@ class Entry(msgspec.Struct, omit_defaults=True):
     corrects: list[str] = []  # those of `joins` that it contradicts
     considered: list[str] = []
     conflict: bool = False
-    forgets: list[str] = []
+    matches: list[tuple[str, str]] = []  # the record and the claim of each version that a request to forget means
+    forgets: list[str] = []  # records that go whole
+    forgets_mentions: list[str] = []  # the keys of superseded versions that go alone
     forgotten: int = 0  # how many memories that is, with those of this write that it withdraws
 
     @property

@@ -133,3 +133,7 @@ def test_red_lines_are_pinned(said):
 def test_a_correction_keeps_the_key_of_what_it_replaces():
     [record] = after("I work at Brill Foods.", "I left Brill Foods, I'm at Tarn now.")
     assert record.key == "employer" and "Tarn" in record.text
+
+
+def test_one_of_two_pets_can_go():
+    assert any("cat" in record.text for record in after("I have a dog and a cat.", "I don't have the dog any more."))

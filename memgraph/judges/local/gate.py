@@ -14,6 +14,7 @@ from memgraph.text.terms import HAN, STOP_WORDS, is_han, normal, stem
 from memgraph.text.words import table
 
 LASTING = ("preference", "instruction", "fact", "event", "agreement", "redline", "safety", "minor")
+_TASTE_BONUS = 1.5
 _TOKEN = re.compile(rf"[{HAN}]|[^\W\d_{HAN}]+|\d+|[^\w\s]")
 _SUFFIX = re.compile(r"(?:ing|ed|ly|tion|ist|er|est|ful|ive|al|s)$")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
@@ -29,6 +30,9 @@ class Reading(NamedTuple):
 
 def read(text: str) -> Reading:
     odds = classifier.load("gate")(describe(text))
+    # A taste is often said in passing and reads like chat, so it gets the benefit of the doubt.
+    total = 1 + _TASTE_BONUS * odds["preference"]
+    odds = {label: p * (1 + _TASTE_BONUS * (label == "preference")) / total for label, p in odds.items()}
     refusals = [label for label in odds if label not in LASTING]
     return Reading(
         sum(odds[label] for label in LASTING),

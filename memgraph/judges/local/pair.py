@@ -14,6 +14,7 @@ from memgraph.text.words import table
 
 _WORDS, _SHORT = 60, 6
 _SYNONYM = 0.6
+_LINKS, _DETERMINERS = ("and", "or", "和", "与", "跟", "及", "还有", "、"), ("a", "an", "the", "my", "to")
 _COMPARES = re.compile(r"\b(?:to|over|than|beats|not|before|after|then)\b|[比不别先]")
 
 
@@ -52,6 +53,15 @@ class Side:
     @property
     def matched(self) -> int:
         return self._count(self.content & self.echoed)
+
+    @property
+    def partly_listed(self) -> bool:
+        """Whether it lists things of which the other statement leaves one out."""
+        words = [i for i, word in enumerate(self.words) if word not in _DETERMINERS]
+        return any(
+            self.words[link] in _LINKS and self.content[[a, b]].all() and not self.echoed[[a, b]].all()
+            for a, link, b in zip(words, words[1:], words[2:], strict=False)
+        )
 
     def unmatched(self, likeness: float) -> int:
         """How many content words have nothing this alike on the other side."""

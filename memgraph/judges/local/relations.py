@@ -108,8 +108,10 @@ def _needed_to_correct(pair: Pair) -> float:
     if new.ended and old.attribute and details(old.attribute.value) & new.details and not old.negated:
         return _POSSIBLE if details(old.attribute.value) <= new.details else _SURE
     # Retiring a statement loses all of it: "peanuts and shellfish" outlives "not shellfish".
-    if lost > max(4, kept) or (old.compound and pair.before.unmatched(1) > (2 if renumbered else 0)):
+    if lost > max(4, kept) or pair.before.partly_listed:
         return _NEVER
+    if old.compound and pair.before.unmatched(1):
+        return _CERTAIN if kept >= 2 and (new.ended or renumbered) else _NEVER
     narrows = pair.after.unmatched(1) or pair.numbers in ("appears", "grows")
     if denied and narrows and not (pair.before.unmatched(1) or new.changed or new.ended):
         return _NEVER  # "not pine nuts" narrows "nuts"
@@ -126,6 +128,8 @@ def _needed_to_correct(pair: Pair) -> float:
     if renumbered and kept > max(lost, gained, 1) and not new.happened:
         return _LIKELY
     signed = pair.flipped or renumbered or new.changed
+    if renumbered and lost and gained and not (pair.flipped or new.changed):
+        return _CERTAIN if kept and gained <= 5 else _NEVER
     if kept and signed:
         return _SURE if gained <= kept + 1 or (new.changed and pair.short) else _CERTAIN if gained <= 5 else _NEVER
     # With no sign, or no word in common, only short statements are clear enough.
@@ -133,4 +137,5 @@ def _needed_to_correct(pair: Pair) -> float:
         return _NEVER
     if kept and max(lost, gained) <= 2 and not new.happened:
         return _SURE
-    return _CERTAIN if signed or (gained <= 2 and (kept or pair.alike >= 0.3)) else _NEVER
+    related = kept or (pair.alike >= 0.3 and not old.attribute)
+    return _CERTAIN if related and (signed or gained <= 2) else _NEVER

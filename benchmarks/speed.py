@@ -15,7 +15,7 @@ import synthetic
 from common import HELD_OUT, arguments, bare_embedder, language, read_tsv
 from langchain_core.embeddings import Embeddings
 from langgraph.store.memory import InMemoryStore
-from synthetic import median_ms
+from synthetic import median_ms, steady_ms
 
 from memgraph import Memory, Policy, open_store
 
@@ -55,14 +55,14 @@ def measure(location, size):
         memory = opened(store, scope)
         memory.remember("user", synthetic.texts(size))
         assert all(memory.recall("user", query).memories for query in QUERIES)
-        row["warm recall"] = median_ms(lambda query: memory.recall("user", query), QUERIES * 3)
+        row["warm recall"] = steady_ms(lambda query: memory.recall("user", query), QUERIES * 9)
 
         def turn(text):
             said = text.replace("I keep", "Remember that I keep")
             assert memory.write("user", said, thread_id="t").decisions[0].action != "rejected"
             memory.recall("user", text)
 
-        row["write + recall"] = median_ms(turn, synthetic.texts(60, seed=3))
+        row["write + recall"] = steady_ms(turn, synthetic.texts(90, seed=3))
         gc.collect()
         runs, embeddings = range(3 if size > 20_000 else 7), Instant()
         row["list the items"] = median_ms(lambda _: store.search(("memgraph", scope), limit=10**9), runs)
@@ -78,12 +78,12 @@ def rivals(size, mem0_python):
     vectors = np.array([synthetic.vector(text) for text in texts], np.float32)
     flat = faiss.IndexFlatIP(synthetic.DIMENSIONS)
     flat.add(vectors)
-    row["bare FAISS scan"] = median_ms(lambda i: flat.search(vectors[i : i + 1], 20), range(100))
+    row["bare FAISS scan"] = steady_ms(lambda i: flat.search(vectors[i : i + 1], 20), list(range(100)) * 9)
     if size <= 10_000:
         store = InMemoryStore(index={"dims": synthetic.DIMENSIONS, "embed": Instant(), "fields": ["text"]})
         for i, text in enumerate(texts):
             store.put(("memories", "user"), str(i), {"text": text})
-        row["LangMem's store search"] = median_ms(lambda q: store.search(("memories", "user"), query=q), QUERIES[:30])
+        row["LangMem's store search"] = steady_ms(lambda q: store.search(("memories", "user"), query=q), QUERIES[:30])
         if mem0_python:
             script = Path(__file__).with_name("mem0_search.py")
             printed = subprocess.run([mem0_python, script, str(size)], check=True, stdout=subprocess.PIPE).stdout
@@ -98,7 +98,7 @@ def among_others(location):
         memory.remember("user", synthetic.texts(1_000))
 
         def times():
-            warm = median_ms(lambda query: memory.recall("user", query), QUERIES * 3)
+            warm = steady_ms(lambda query: memory.recall("user", query), QUERIES * 9)
             return (
                 f"warm {warm:.2f}, cold {median_ms(lambda q: opened(store, scope).recall('user', q), QUERIES[:9]):.1f}"
             )
@@ -119,8 +119,8 @@ def turn_against_embedding(location):
         memory = Memory(store=store, scope=uuid.uuid4().hex)
         for code in ("en", "zh"):
             turns = [text for text in said if language(text) == code]
-            write = median_ms(lambda text, user=code: memory.write(user, text), turns)
-            embedding = median_ms(lambda text: embed([text]), turns)
+            write = steady_ms(lambda text, user=code: memory.write(user, text), turns)
+            embedding = steady_ms(lambda text: embed([text]), turns)
             print(f"  {code}: a kept turn {write:.1f}, embedding it with MiniLM {embedding:.1f}")
 
 

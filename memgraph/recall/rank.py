@@ -22,7 +22,8 @@ from memgraph.text.secrets import redact
 logger = logging.getLogger("memgraph")
 _TOPICS_KEPT = 4
 _OPENING_FACTS, _PINNED_CONSIDERED = 8, 200
-_SPARE = 20  # ranked past the block's size, for when a long one does not fit
+# More are ranked than a block holds, for when a long one does not fit: many more under a tight budget.
+_SPARE, _ROOMY_TOKENS = 3, 100
 
 
 def rank(session: Session, state: State) -> Steps[Update]:
@@ -36,7 +37,7 @@ def rank(session: Session, state: State) -> Steps[Update]:
     most = policy.max_entries
     picks = (yield from _search(session, views, query, recall)) if text.strip() else []
     if not text.strip() or (not picks and query.about_memory and not query.topic):  # "what do you know about me?"
-        picks = [*_standing(views, recall, "standing", most), *_standing(views, recall, "important", most + _SPARE)]
+        picks = [*_standing(views, recall, "standing", most), *_standing(views, recall, "important", 3 * most)]
     elif session.in_graph:
         # Instructions resemble no query, so matches may not crowd them out. Earlier picks stay while there is room.
         picks[most // 2 : most // 2] = _standing(views, recall, "standing", max(most // 3, 1))
@@ -106,7 +107,8 @@ def _search(session: Session, views: dict[str, View], query: Query, recall: Reca
                 past = version.mentions[0] if version.record.status == "superseded" else None
                 found.append((Pick(owner, version.record.id, round(sum(own.values()), 3), own, past), version.record))
     found.sort(key=lambda pair: -pair[0].score)
-    found = diverse(found, policy.max_entries + _SPARE)
+    tight = policy.tokens(recall.budget) < _ROOMY_TOKENS * policy.max_entries or policy.reranker
+    found = diverse(found, 3 * policy.max_entries if tight else policy.max_entries + _SPARE)
     return (yield from _rerank(session, query, found))
 
 

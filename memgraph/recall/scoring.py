@@ -14,7 +14,8 @@ from memgraph.storage.similarity import baseline
 from memgraph.storage.view import View
 from memgraph.text.terms import terms
 
-_BY_MEANING, _BY_WORDS = 400, 60  # how many memories get an exact cosine
+# How many memories get an exact cosine. Episodes score through each other, and a small index can afford more.
+_BY_MEANING, _BY_MEANING_WITH_EPISODES, _BY_WORDS = 80, 400, 60
 
 # What each part weighs.
 _MEANING = 0.38  # for each spread above chance
@@ -94,12 +95,13 @@ def weight(index: Index, now: float) -> Floats:
 def _lift(view: View, query: Query, vector: Floats | None, among: Mask, keywords: Floats) -> tuple[Floats | None, Mask]:
     """Each cosine in spreads above chance, and for which memories a low one proves that they are unrelated."""
     index, chance = view.index, baseline(view.calibration, chinese=query.chinese)
-    nearest = None if chance.blind else index.nearest(vector, among, _BY_MEANING)
+    wanted = _BY_MEANING_WITH_EPISODES if index["episode"].any() or len(among) < 1_000 else _BY_MEANING
+    nearest = None if chance.blind else index.nearest(vector, among, wanted)
     if nearest is None or vector is None:
         return None, np.zeros_like(among)
     # What is neither near in meaning nor strong in words is taken to stand at chance.
     cosines = np.full(len(among), chance.mean, np.float32)
-    if len(nearest[0]) == _BY_MEANING:
+    if len(nearest[0]) == wanted:
         by_words = best(keywords, among & (keywords > 0), _BY_WORDS)
         cosines[by_words] = index.cosines(vector, by_words)
     cosines[nearest[0]] = nearest[1]

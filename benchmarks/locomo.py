@@ -49,7 +49,7 @@ def cosine_top_10(samples):
     embed = bare_embedder()
     for sample in samples:
         messages = [message for _, _, part in parts(sample["conversation"]) for message in part]
-        vectors = embed([message.content for message in messages])
+        vectors = embed([f"{message.name}: {message.content}" for message in messages])
         for question, gold in questions(sample):
             first = (vectors @ embed([question])[0]).argsort()[-10:]
             yield len(gold & {messages[i].id for i in first}) / len(gold)

@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import subprocess
 import tempfile
+import tracemalloc
 import uuid
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def opened(store, scope, embeddings=None):
 
 
 def resident_mb(location, scope):
-    """In a new process: growth over one that has already recalled for a small user."""
+    """In a new process: its growth on loading the user, and how much of that is held rather than freed."""
     with open_store(location) as store:
         memory = opened(store, scope)
         memory.remember("small", synthetic.texts(5))
@@ -46,7 +47,14 @@ def resident_mb(location, scope):
         before = psutil.Process().memory_info().rss
         memory.recall("user", QUERIES[0])
         gc.collect()
-        return (psutil.Process().memory_info().rss - before) / 2**20
+        grown = psutil.Process().memory_info().rss - before
+        tracemalloc.start()
+        again = opened(store, scope)
+        again.recall("user", QUERIES[0])
+        gc.collect()
+        held = tracemalloc.get_traced_memory()[0]
+        vectors = len(again.list("user")) * synthetic.DIMENSIONS * 2  # inside FAISS, where Python cannot count them
+        return grown / 2**20, (held + vectors) / 2**20
 
 
 def measure(location, size):
@@ -69,7 +77,7 @@ def measure(location, size):
         row["cold recall"] = median_ms(lambda _: opened(store, scope, embeddings).recall("user", QUERIES[0]), runs)
         row["embedded again"] = embeddings.documents
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        row["resident MB"] = pool.apply(resident_mb, (location, scope))
+        row["resident MB"], row["held MB"] = pool.apply(resident_mb, (location, scope))
     return row
 
 

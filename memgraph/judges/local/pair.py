@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from memgraph.judges.local import classifier
 from memgraph.judges.local.statement import Statement, details, numbers
-from memgraph.text.terms import is_han, stem, terms
+from memgraph.text.terms import is_chinese, is_han, stem, terms
 from memgraph.text.words import table
 
 _WORDS, _SHORT = 60, 6
@@ -47,7 +47,9 @@ class Side:
                 for word, found in zip(self.words, held, strict=True)
             ]
         )
-        self.unmatched_names = {name for name in own.names if name not in other.text and name not in other.details}
+        latin = re.findall("[a-z]{2,}", own.text) if is_chinese(own.text) else []  # there it is a brand or a name
+        named = (*own.names, *latin)
+        self.unmatched_names = {name for name in named if name not in other.text and name not in other.details}
         self.likeness = self.echoed.astype(np.float32)
 
     @property

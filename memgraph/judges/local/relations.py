@@ -14,7 +14,7 @@ from memgraph.judges.protocol import Candidate, Question, Verdict, source_of
 from memgraph.records import Record
 from memgraph.text.terms import is_han
 
-_POSSIBLE, _LIKELY, _SURE, _CERTAIN, _NEVER = 0.25, 0.5, 0.62, 0.86, 2.0
+_POSSIBLE, _LIKELY, _SURE, _CERTAIN, _BEYOND_DOUBT, _NEVER = 0.25, 0.5, 0.62, 0.84, 0.97, 2.0
 _CLASH = ("differs", "overlaps")
 
 
@@ -60,7 +60,7 @@ def compare(pair: Pair) -> Literal["same", "update", "distinct"]:
     if odds["same"] >= to_repeat:
         return "same"
     # Where a number or a denial clashes, "the same" can only mean the same matter.
-    clashes = pair.numbers in _CLASH or (pair.flipped and not min(pair.lost, pair.gained))
+    clashes = pair.numbers in _CLASH or (pair.same_words and (pair.flipped or pair.numbers == "appears"))
     return "update" if odds["update"] + odds["same"] * clashes >= to_correct else "distinct"
 
 
@@ -79,11 +79,13 @@ def _same_subject(pair: Pair) -> bool:
 def _needed_to_repeat(pair: Pair) -> float:
     """How sure the model must be: less where the words agree, and never enough where they clash."""
     old, new, kept, lost, gained = pair.old, pair.new, pair.kept, pair.lost, pair.gained
-    if pair.flipped or pair.values in _CLASH or (new.changed and not old.changed and gained):
+    if pair.values in _CLASH or (new.changed and not old.changed and gained):
         return _NEVER
     # A merge keeps the older wording, so the newer may add no number, no name and little else.
     if pair.numbers in (*_CLASH, "appears", "grows") or pair.after.unmatched_names or gained > 4:
         return _NEVER
+    if pair.flipped:  # "I avoid gluten", "I eat gluten-free"
+        return _BEYOND_DOUBT if gained and not (new.ended or new.changed or old.ended) else _NEVER
     if pair.same_words:
         if old.taste != new.taste:  # liking dogs is not having one
             return _NEVER if (new if old.taste else old).has else _SURE
@@ -92,7 +94,9 @@ def _needed_to_repeat(pair: Pair) -> float:
         return _LIKELY
     if kept and min(lost, gained) <= 1 and gained <= 2 and lost <= kept + 1:
         return _SURE
-    return _CERTAIN if pair.alike >= 0.4 and max(lost, gained) <= kept + 2 * pair.short else _NEVER
+    if pair.alike >= 0.4 and max(lost, gained) <= kept + 2 * pair.short:
+        return _CERTAIN
+    return _BEYOND_DOUBT if pair.short or (kept and pair.alike >= 0.6) else _NEVER
 
 
 def _needed_to_correct(pair: Pair) -> float:
@@ -111,14 +115,17 @@ def _needed_to_correct(pair: Pair) -> float:
     if lost > max(4, kept) or pair.before.partly_listed:
         return _NEVER
     if old.compound and pair.before.unmatched(1):
-        return _CERTAIN if kept >= 2 and (new.ended or renumbered) else _NEVER
+        if kept >= 2 and (new.ended or renumbered):
+            return _CERTAIN
+        return _BEYOND_DOUBT if kept and new.ended else _NEVER
     narrows = pair.after.unmatched(1) or pair.numbers in ("appears", "grows")
     if denied and narrows and not (pair.before.unmatched(1) or new.changed or new.ended):
         return _NEVER  # "not pine nuts" narrows "nuts"
+    swapped = pair.before.unmatched(1) and pair.after.unmatched(1)
+    if denied and swapped and kept < 2 and not pair.shares_name:  # what ended may be something else
+        return _BEYOND_DOUBT if kept else _NEVER
     if denied and kept and not gained:
         return _POSSIBLE if old.taste == new.taste else _SURE
-    if denied and lost and gained and kept < 2 and not pair.shares_name:  # what ended is something else
-        return _NEVER
     if new.ended and denied and pair.shares_name and pair.short:
         return _LIKELY
     if renumbered and kept and not min(lost, gained):
@@ -136,6 +143,8 @@ def _needed_to_correct(pair: Pair) -> float:
     if not pair.short:
         return _NEVER
     if kept and max(lost, gained) <= 2 and not new.happened:
-        return _SURE
+        return _LIKELY if old.defines and new.defines and not (old.subject or old.has) else _CERTAIN
     related = kept or (pair.alike >= 0.3 and not old.attribute)
-    return _CERTAIN if related and (signed or gained <= 2) else _NEVER
+    if related and (signed or gained <= 2):
+        return _CERTAIN
+    return _BEYOND_DOUBT if signed and not old.attribute else _NEVER

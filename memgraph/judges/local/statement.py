@@ -27,6 +27,7 @@ _TASTE = re.compile(
     r"\b(?:like|love|enjoy|adore|prefer|fond|fan|keen|hate|dislike|stand|favou?rite)s?\b|喜欢|爱(?!人)|讨厌"
 )
 _COMPOUND = re.compile(r"\b(?:and|but|or)\b|[,;、]|(?<!^我)[和与跟及]|但|而且|还有")
+_DEFINES = re.compile(r"^(?:my|our|the) [^,]{1,30} (?:is called|is on|is at)\b|我们?的[^，]{1,8}[是叫]|最喜欢|最爱")
 _HAPPENED = re.compile(r"\b(?:\w{3,}ed|went|got|bought|took|made|met|won|ran|saw|had|spent|paid|did|ate|read)\b|了")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nor|cannot|without|(?:do|does|did|ca|wo|is|are|was|have|has|ai|should)n'?t"
@@ -35,9 +36,9 @@ _NEGATION = re.compile(
 )
 _ENDING = re.compile(
     r"\b(?:sold|quit|stop(?:ped)?|g[ai]ven? (?:\w+ )?(?:up|away)|cancell?ed|dropped|left(?![ -]hand)|died|passed away"
-    r"|broke up|split up|stepped down|scrapped|divorced|got rid"
+    r"|broke up|split up|stepped down|called off|shut down|scrapped|divorced|got rid"
     r"|no longer|any ?more|used to|retired|closed|ended|outgr[eo]wn?)\b"
-    r"|卖[了掉]|戒(?!指)|辞[了职]|离职|退[了掉休]|取消|停[了掉用]|分手|离婚|去世|死了"
+    r"|卖[了掉]|戒(?!指)|辞[了职]|离职|退[了掉休]|取消|停[了掉用]|分手|离婚|去世|过世|关门|死了"
     r"|不再|送人|注销|放弃|不[^，,。]{1,12}了"
 )
 _CHANGE = re.compile(
@@ -64,6 +65,7 @@ _NUMBER_WORDS = {
     )
     for word in group.split("/")
 } | {"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
+_MAGNITUDE = re.compile(r"(?<![\d.])(\d+)(k\b|万)")
 _HAN_UNITS = {"十": 10, "百": 100, "千": 1_000, "万": 10_000}
 _NUMBER = re.compile(
     r"\d+(?:[.,:]\d+)*|[一二两三四五六七八九十百千万零]{2,}|[二两三四五六七八九十]|(?<=周)[一日天]|(?<=星期)[一日天]"
@@ -91,6 +93,7 @@ class Statement(NamedTuple):
     pronoun: bool  # it opens with he, she or they
     taste: bool  # of liking or disliking, rather than having or doing
     has: bool
+    defines: bool  # "my X is Y", which leaves room for one Y
     compound: bool  # it may say several things
     happened: bool
     weekly: bool  # a weekday is often one of several
@@ -119,7 +122,8 @@ def details(text: str) -> set[str]:
 
 
 def numbers(text: str) -> frozenset[str]:
-    return frozenset(map(_digits, _NUMBER.findall(normal(text))))
+    spelled_out = _MAGNITUDE.sub(lambda match: match[1] + ("000" if match[2] == "k" else "0000"), normal(text))
+    return frozenset(map(_digits, _NUMBER.findall(spelled_out)))
 
 
 def _digits(number: str) -> str:
@@ -156,6 +160,7 @@ def parse(original: str) -> Statement:
         taste=bool(_TASTE.search(text)),
         has=bool(re.search(r"\b(?:have|has|own|got|keep)\b|有|养", text)),
         compound=bool(_COMPOUND.search(text)),
+        defines=bool(_DEFINES.search(text)),
         happened=bool(_HAPPENED.search(text)),
         weekly=bool(re.search(r"days?\b|周|星期|礼拜", text)),
         negated=is_negated(text),

@@ -111,6 +111,16 @@ def test_only_a_question_about_the_past_brings_up_a_superseded_value(memory):
     assert "no longer true" in next(line for line in past.splitlines() if "Tartu" in line)
 
 
+@pytest.mark.parametrize(
+    ("said", "asked", "home"),
+    [("I moved to Ghent.", "Any good bakeries nearby?", "Ghent"), ("我搬到苏州了。", "附近有什么好吃的面馆？", "苏州")],
+)
+def test_a_question_about_what_is_near_recalls_home(said, asked, home, store):
+    memory = Memory(store=store)
+    memory.write("u", said)
+    assert home in memory.recall("u", asked).block
+
+
 def test_near_duplicates_do_not_crowd_the_block(store):
     memory = Memory(store=store, embeddings=None, policy=Policy(max_entries=5))
     memory.remember("u", [f"I {how} hiking in the high mountains" for how in ("love", "really love", "enjoy", "adore")])

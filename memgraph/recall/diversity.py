@@ -3,33 +3,39 @@
 from collections.abc import Sequence
 
 from memgraph.judges.local.statement import details, is_negated, numbers
-from memgraph.recall.work import Pick
 from memgraph.records import EPISODE, Record
+from memgraph.storage.fold import Version
 
-Ranked = tuple[Pick, Record]
 _DUPLICATE, _SIMILAR = 0.9, 0.6
 _SIMILAR_IN_FRONT = 3
 
 
-def diverse(ranked: Sequence[Ranked], most: int) -> list[Ranked]:
-    """Drop what a better memory already says, and move the fourth of a kind behind the rest."""
-    episodes = {record.sources[0].message_id: (pick, record) for pick, record in ranked if record.kind == EPISODE}
-    front: list[Ranked] = []
-    behind: list[Ranked] = []
-    seen: list[tuple[set[str], Record]] = []
-    for pick, record in ranked:
+def diverse(ranked: Sequence[Version], most: int) -> list[int]:
+    """The positions to keep. Drop what a better memory already says, and move the fourth of a kind behind the rest."""
+    episodes = {v.record.sources[0].message_id: i for i, v in enumerate(ranked) if v.record.kind == EPISODE}
+    front: list[int] = []
+    behind: list[int] = []
+    seen: list[tuple[frozenset[str], Record]] = []
+    for rank, version in enumerate(ranked):
         if len(front) == most:
             break
+        record, position = version.record, rank
         if record.count == 1 and not record.pinned and record.status == "live":
-            pick, record = episodes.get(record.sources[0].message_id, (pick, record))  # it says all that this does
-        words = details(record.text) or {record.text}
+            position = episodes.get(record.sources[0].message_id, rank)  # it says all that this does
+        record, words = ranked[position].record, _words(ranked[position])
         least = _SIMILAR * len(words)
         close = [(len(words & w) / len(words | w), other) for w, other in seen if len(words & w) >= least]
         if not any(overlap >= _DUPLICATE and _agree(record, other) for overlap, other in close):
             crowded = sum(overlap >= _SIMILAR for overlap, _ in close) >= _SIMILAR_IN_FRONT
-            (behind if crowded else front).append((pick, record))
+            (behind if crowded else front).append(position)
             seen.append((words, record))
     return [*front, *behind][:most]
+
+
+def _words(version: Version) -> frozenset[str]:
+    if version.words is None:
+        version.words = tuple(details(version.record.text) or {version.record.text})
+    return frozenset(version.words)
 
 
 def _agree(a: Record, b: Record) -> bool:

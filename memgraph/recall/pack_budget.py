@@ -60,7 +60,7 @@ class _Pack:
         self._render, self._count = render, count
 
     def holds(self, record: Record) -> bool:
-        return any(record is packed for packed in self.records)
+        return id(record) in map(id, self.records)
 
     def frame_cost(self, record: Record) -> int:
         return self._count(self._render.block([record])) - self._count(self._render.entry(record))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from langchain_core.documents import Document
@@ -10,11 +11,11 @@ from memgraph.errors import ModelError, describe
 from memgraph.messages import convert, current_turn, is_user, text_of
 from memgraph.recall.diversity import diverse
 from memgraph.recall.query import QUERY_CHARS, Query, calls_for_search, read_query
-from memgraph.recall.scoring import score, weight
+from memgraph.recall.scoring import Scores, score, weight
 from memgraph.recall.work import Pick, Recall, readable
-from memgraph.records import Record
 from memgraph.session import Session, State, Update
 from memgraph.steps import Steps, call
+from memgraph.storage.fold import Version
 from memgraph.storage.index import Floats, best
 from memgraph.storage.view import View
 from memgraph.text.secrets import redact
@@ -24,6 +25,19 @@ _TOPICS_KEPT = 4
 _OPENING_FACTS, _PINNED_CONSIDERED = 8, 200
 # More are ranked than a block holds, for when a long one does not fit: many more under a tight budget.
 _SPARE, _ROOMY_TOKENS = 3, 100
+
+
+class _Found(NamedTuple):
+    total: float
+    owner: str
+    version: Version
+    scores: Scores
+    slot: int
+
+    def pick(self) -> Pick:
+        parts = {name: round(values.item(self.slot), 3) for name, values in self.scores.parts.items()}
+        past = self.version.mentions[0] if self.version.record.status == "superseded" else None
+        return Pick(self.owner, self.version.record.id, round(sum(parts.values()), 3), parts, past)
 
 
 def rank(session: Session, state: State) -> Steps[Update]:
@@ -87,7 +101,7 @@ def _standing(views: dict[str, View], recall: Recall, group: str, most: int) -> 
 def _search(session: Session, views: dict[str, View], query: Query, recall: Recall) -> Steps[list[Pick]]:
     policy, now = session.policy, recall.clock.timestamp()
     vector = yield from _embed(session, views.values(), query)
-    found: list[tuple[Pick, Record]] = []
+    found: list[_Found] = []
     for owner, view in views.items():
         with view.lock:
             index = view.index
@@ -100,16 +114,12 @@ def _search(session: Session, views: dict[str, View], query: Query, recall: Reca
                     among[slot] = current is not None and among[current.slot]
             scores = score(view, query, vector, among, now, policy.relevance_floor)
             slots = best(scores.total, scores.relevant, max(3 * policy.max_entries, 60))
-            parts = {name: values[slots].astype(float).round(3).tolist() for name, values in scores.parts.items()}
-            for position, slot in enumerate(slots.tolist()):
-                version = index.at(slot)
-                own = {name: values[position] for name, values in parts.items()}
-                past = version.mentions[0] if version.record.status == "superseded" else None
-                found.append((Pick(owner, version.record.id, round(sum(own.values()), 3), own, past), version.record))
-    found.sort(key=lambda pair: -pair[0].score)
+            totals = scores.total[slots].tolist()
+            found += [_Found(t, owner, index.at(s), scores, s) for t, s in zip(totals, slots.tolist(), strict=True)]
+    found.sort(key=lambda one: -one.total)
     tight = policy.tokens(recall.budget) < _ROOMY_TOKENS * policy.max_entries or policy.reranker
-    found = diverse(found, 3 * policy.max_entries if tight else policy.max_entries + _SPARE)
-    return (yield from _rerank(session, query, found))
+    kept = diverse([one.version for one in found], 3 * policy.max_entries if tight else policy.max_entries + _SPARE)
+    return (yield from _rerank(session, query, [found[position] for position in kept]))
 
 
 def _embed(session: Session, views: Iterable[View], query: Query) -> Steps[Floats | None]:
@@ -123,11 +133,11 @@ def _embed(session: Session, views: Iterable[View], query: Query) -> Steps[Float
         return None
 
 
-def _rerank(session: Session, query: Query, found: Sequence[tuple[Pick, Record]]) -> Steps[list[Pick]]:
-    reranker, picks = session.policy.reranker, [pick for pick, _ in found]
+def _rerank(session: Session, query: Query, found: Sequence[_Found]) -> Steps[list[Pick]]:
+    reranker, picks = session.policy.reranker, [one.pick() for one in found]
     if reranker is None or not found:
         return picks
-    documents = [Document(record.text, metadata={"position": i}) for i, (_, record) in enumerate(found)]
+    documents = [Document(one.version.record.text, metadata={"position": i}) for i, one in enumerate(found)]
     try:
         ranked = yield from call(reranker.compress_documents, reranker.acompress_documents, documents, query.text)
         picks = [picks[document.metadata["position"]] for document in ranked]

@@ -21,6 +21,7 @@ class Version(msgspec.Struct, gc=False):
     claim: str
     order: int
     slot: int = -1
+    words: tuple[str, ...] | None = None  # its content words, once a recall has needed them
 
 
 def fold(

@@ -44,13 +44,13 @@ _COLUMNS = {
     "speaker": np.int32,
 }
 _ROW = np.dtype(list(_COLUMNS.items()))
-# "I moved to Ghent" must answer "where do I live?".
+# "I moved to Ghent" must answer "where do I live?" and "a café near me".
 _ASKED_AS = {
-    "home": "live address",
+    "home": "live address near nearby",
     "employer": "work job company",
     "occupation": "work job",
     "form of address": "call name",
-    "住处": "住址",
+    "住处": "住址 附近",
     "工作单位": "上班 公司",
     "称呼": "叫 名字",
 }

@@ -17,7 +17,11 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _CONTRACTION = re.compile(r"'(?:s|t|m|re|ve|ll|d)\b")
 _MARK = re.compile(r"[!-/:-@\[-`{-~\x00-\x09\x0b-\x1f\x7f]")
 # Digits go in threes, a space does not join them, and a line break joins only a mark.
-_ONE_TOKEN = re.compile(r"[0-9]{1,3}| (?=[0-9 ])|(?<![!-/:-@\[-`{-~。：])\n|[，。：；！？、（）“”’]")
+# Each of these opens with a fixed character or set, which `re` finds several times faster than one alternation.
+_ONE_TOKEN = [
+    re.compile(pattern)
+    for pattern in (r"[0-9][0-9]{0,2}", r" (?=[0-9 ])", r"\n(?<![!-/:-@\[-`{-~。：]\n)", r"[，。：；！？、（）“”’]")
+]
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _OTHER = re.compile(rf"[^\x00-\x7f{HAN}，。：；！？、（）“”’]+")
 
@@ -27,7 +31,8 @@ logger = logging.getLogger("memgraph")
 def estimate(text: str) -> int:
     """Costs fitted to stay just over o200k_base: a common word is one token, and a rare one several."""
     vocabulary = table()
-    total = len(_ONE_TOKEN.findall(text)) + 1.1 * len(_MARK.findall(text)) - len(_CONTRACTION.findall(text))
+    total = 1.1 * len(_MARK.findall(text)) - len(_CONTRACTION.findall(text))
+    total += sum(len(pattern.findall(text)) for pattern in _ONE_TOKEN)
     for word in _WORD.findall(text):
         total += 1 if word.lower() in vocabulary else 1 + len(word) * (0.25 if len(word) < 14 else 0.6)
         if not word.islower():

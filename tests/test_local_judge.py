@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from langgraph.store.memory import InMemoryStore
 
 from memgraph import Memory
+from memgraph.judges.local.opposites import opposition
 from memgraph.judges.local.statement import numbers
 from memgraph.text.sentences import clauses, sentences
 
@@ -62,6 +63,14 @@ def test_a_repeat_is_counted(pair):
         ("I'm single.", "I got married."),
         ("我住在南京。", "我搬到厦门了。"),
         ("房租一个月两千五。", "房租一个月两千八。"),
+        ("I take my iron tablet before dinner.", "I take my iron tablet after dinner."),
+        ("My cholesterol is high.", "My cholesterol is low."),
+        ("I commute from Leeds to York.", "I commute from York to Leeds."),
+        ("Call me Margaret.", "Call me Peg, not Margaret."),
+        ("我对花粉过敏。", "其实我对花粉不过敏。"),
+        ("我每天七点起床。", "我每天七点半起床。"),
+        ("我有两辆车。", "我有一辆车。"),
+        ("叫我老周。", "别叫我老周了，叫我周哥。"),
     ],
 )
 def test_a_correction_replaces_and_is_no_repeat(pair):
@@ -79,10 +88,33 @@ def test_a_correction_replaces_and_is_no_repeat(pair):
         ("I drink tea every morning.", "I've stopped drinking beer."),
         ("I ran a marathon last week.", "I ran a marathon two years ago."),
         ("我喜欢游泳。", "我女儿喜欢游泳。"),
+        ("I have psoriasis.", "My mother has psoriasis."),
+        ("My father is a plumber.", "My father-in-law is a plumber."),
+        ("My dog is called Otto.", "My dog is on a diet now."),
+        ("I never eat pork.", "I never eat lamb."),
+        ("I swim on Mondays.", "I never swim on Saturdays."),
+        ("我的猫是英短。", "我邻居的猫是英短。"),
     ],
 )
 def test_distinct_facts_both_stay(pair):
     assert [record.count for record in after(*pair)] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("notifications are on at night", "notifications are off at night", "state"),
+        ("i am insured", "i am uninsured", "state"),
+        ("课是线上的", "课是线下的", "state"),
+        ("the call is at 7am", "the call is at 7pm", "circumstance"),
+        ("ida reports to tom", "tom reports to ida", "roles"),
+        ("ida is my boss", "my boss is ida", "none"),
+        ("i run every morning", "every morning i run", "none"),
+        ("我早上跑步", "说一下，我每天跑步", "none"),
+    ],
+)
+def test_opposites_are_seen_in_either_order(old, new, expected):
+    assert opposition(old, new) == opposition(new, old) == expected
 
 
 def test_forgetting_reaches_a_key_by_its_everyday_name_and_spares_other_people():

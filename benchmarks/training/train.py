@@ -35,7 +35,7 @@ def gate_examples():
 
 def relation_examples():
     """Each pair, each repeat and distinct pair reversed, and unrelated statements that share some words."""
-    pairs = [(relation, statement.parse(a), statement.parse(b)) for relation, a, b in rows("relations")]
+    pairs = [(relation, statement.parse(a), statement.parse(b)) for relation, a, b in rows("relations", contrasts=True)]
     for relation, first, second in pairs:
         yield Pair(first, second).describe(), relation
         if relation != "update":

@@ -11,6 +11,7 @@ OTHERS = _groups(
     boyfriend fiance/fiancé/fiancee/fiancée ex son/sons/boy daughter/daughters/girl child/children/kid/kids baby
     toddler twins eldest/oldest youngest brother/brothers sister/sisters/sis grandmother/grandma/granny/gran/nan/nana
     grandfather/grandpa/grandad/granddad grandparents grandson granddaughter aunt/auntie uncle cousin niece nephew
+    mother-in-law father-in-law sister-in-law brother-in-law son-in-law daughter-in-law in-laws
     stepson stepdaughter stepmother stepfather friend/friends/mate/buddy colleague/colleagues/coworker
     boss/manager/supervisor assistant neighbour/neighbor flatmate/roommate/housemate landlord/landlady tenant
     doctor/gp dentist therapist teacher/tutor coach/trainer accountant lawyer/solicitor client/customer

@@ -2,13 +2,16 @@
 
 import math
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memgraph.judges.local import classifier
-from memgraph.judges.local.statement import Statement, details, numbers
+from memgraph.judges.local.opposites import opposition
+from memgraph.judges.local.statement import Statement, details, is_negated, numbers
 from memgraph.text.terms import is_chinese, is_han, stem, terms
 from memgraph.text.words import table
 
@@ -16,6 +19,14 @@ _WORDS, _SHORT = 60, 6
 _SYNONYM = 0.6
 _LINKS, _DETERMINERS = ("and", "or", "和", "与", "跟", "及", "还有", "、"), ("a", "an", "the", "my", "to")
 _COMPARES = re.compile(r"\b(?:to|over|than|beats|not|before|after|then)\b|[比不别先]")
+_MEASURES = "[个只辆套台次片杯条位间家门]"
+_HAN_NUMBER = re.compile(f"(?:星期|周|礼拜)?[一二两三四五六七八九十百千万零日天]+{_MEASURES}?")
+_MEASURED, _ONE = re.compile(rf"([\d一两三四五六七八九十])({_MEASURES})"), re.compile(r"\b(?:one|once)\b")
+_OPENS_WITH_I = re.compile(r"(?:i|im|we)\b|我")
+_TWO_NUMBERS = re.compile(
+    r"(\d+|[一二三四五](?=[期号层楼班组]))[^\d,]*?(?:[a-z]{4}|[期号层楼班组]\w\w)[^\d,]*?(\d+|[二两三四五六七八九十]+)"
+)
+_CLAUSE_END = re.compile("[,;，；]")
 
 
 def contrast(a: frozenset[str], b: frozenset[str]) -> str:
@@ -27,8 +38,15 @@ def contrast(a: frozenset[str], b: frozenset[str]) -> str:
 
 
 def _is_number(word: str) -> bool:
-    return bool(numbers(word)) and (
-        not is_han(word) or bool(re.fullmatch("(?:星期|周|礼拜)?[一二两三四五六七八九十百千万零日天]+", word))
+    return bool(numbers(word)) and (not is_han(word) or bool(_HAN_NUMBER.fullmatch(word)))
+
+
+def _counted(own: Statement, other: Statement) -> frozenset[str]:
+    """Its numbers. "One" and "一个" are mostly articles, so they count only where the other statement counts too."""
+    measures = {measure for one, measure in _MEASURED.findall(own.text) if one == "一"}
+    counts = measures & {measure for many, measure in _MEASURED.findall(other.text) if many != "一"}
+    return (
+        own.numbers | {"1"} if counts or (other.numbers and not own.numbers and _ONE.search(own.text)) else own.numbers
     )
 
 
@@ -36,7 +54,7 @@ class Side:
     """One statement's words, and how well the other statement covers each."""
 
     def __init__(self, own: Statement, other: Statement) -> None:
-        self.words = table().split(own.text)[:_WORDS] or [""]
+        self.words = table().split(_MEASURED.sub(r"\g<0> ", own.text))[:_WORDS] or [""]
         self.vectors = table().directions(self.words)
         held = [own.details & (set(word) if word and is_han(word) else {stem(word)}) for word in self.words]
         # Numbers are compared apart.
@@ -98,9 +116,14 @@ class Pair:
         self.lost, self.gained = self.before.unmatched(_SYNONYM), self.after.unmatched(_SYNONYM)
         self.short = max(side.matched + side.unmatched(1) for side in (self.before, self.after)) <= _SHORT
         self.about, self.names = contrast(old.about, new.about), contrast(old.names, new.names)
+        # A word that the table lacks may be a name, but in "I have gout" it is not the user's.
         rare = any(len(term) > 4 and not table().knows(term) for term in self.shared)
+        rare &= (
+            not any(_OPENS_WITH_I.match(side.text) for side in (old, new) if not side.about) or old.about == new.about
+        )
         self.shares_name = rare or bool(old.names & new.details or new.names & old.details)
-        self.numbers = contrast(old.numbers, new.numbers)
+        self.numbers = contrast(_counted(old, new), _counted(new, old))
+        self.opposition = opposition(old.text, new.text)
         self.flipped = (old.negated or old.ended) != (new.negated or new.ended)
         self.values = "none"
         if old.attribute and new.attribute:
@@ -123,6 +146,31 @@ class Pair:
         )
         return a != b and bool(_COMPARES.search(self.old.text))
 
+    @property
+    def replaces(self) -> bool:
+        """Whether one clause denies the old and nothing else, and another says what holds, as in "tea, not coffee"."""
+        clauses = [(is_negated(clause), details(clause)) for clause in _CLAUSE_END.split(self.new.text)]
+        denied = [said for negated, said in clauses if negated and said]
+        return len(clauses) > 1 and not self.old.negated and any(said <= self.old.details for said in denied)
+
+    @property
+    def substituted(self) -> bool:
+        """Whether one word stands where another stood. Vectors make "chicken" and "beef" look like synonyms."""
+        gone, come = (side.content & ~side.echoed for side in (self.before, self.after))
+        blocks = [edit[1:] for edit in self.edits if edit[0] != "equal"]
+        return len(blocks) <= 2 and any(j - i == m - k == 1 and gone[i] and come[k] for i, j, k, m in blocks)
+
+    @property
+    def relabelled(self) -> bool:
+        """Whether a first number says which thing a second belongs to, as in "room 4 seats 10"."""
+        a, b = (None if s.weekly else _TWO_NUMBERS.search(s.text) for s in (self.old, self.new))
+        return bool(a and b and a[1] != b[1] and a[2] != b[2])
+
+    @cached_property
+    def edits(self) -> Sequence[tuple[str, int, int, int, int]]:
+        before, after = (list(map(stem, side.words)) for side in (self.before, self.after))
+        return SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+
     def describe(self) -> classifier.Input:
         old, new = self.old, self.new
         structure = [
@@ -130,6 +178,8 @@ class Pair:
             f"numbers {self.numbers}",
             f"names {self.names}",
             f"values {self.values}",
+            f"opposition {self.opposition}",
+            f"sole {old.sole} {new.sole}",
             f"negated {old.negated} {new.negated}",
             f"ended {old.ended} {new.ended}",
             f"changed {new.changed}",
@@ -149,9 +199,8 @@ class Pair:
         found += [f"both {word}" for word in set(before) & set(after)]
         found += [f"old {word}" for word in set(before) - set(after)]
         found += [f"new {word}" for word in set(after) - set(before)]
-        edits = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-        found.append("edits " + "".join(edit[0][0] for edit in edits)[:5])
-        for kind, i, j, _, _ in edits:
+        found.append("edits " + "".join(edit[0][0] for edit in self.edits)[:5])
+        for kind, i, j, _, _ in self.edits:
             if kind == "replace":
                 found += [f"replaced after {before[i - 1 : i]}", f"replaced before {before[j : j + 1]}"]
         first, second = self.before.rows(0), self.after.rows(1)

@@ -14,8 +14,8 @@ from memgraph.judges.protocol import Candidate, Question, Verdict, source_of
 from memgraph.records import Record
 from memgraph.text.terms import is_han
 
-_POSSIBLE, _LIKELY, _SURE, _CERTAIN, _BEYOND_DOUBT, _NEVER = 0.25, 0.5, 0.62, 0.84, 0.97, 2.0
-_CLASH = ("differs", "overlaps")
+_POSSIBLE, _LIKELY, _SURE, _CLEAR, _CERTAIN, _BEYOND_DOUBT, _NEVER = 0.25, 0.5, 0.62, 0.75, 0.84, 0.95, 2.0
+_CLASH, _OPPOSED = ("differs", "overlaps"), ("state", "roles")
 
 
 def relate(question: Question) -> Verdict:
@@ -33,7 +33,8 @@ def relate(question: Question) -> Verdict:
         two_dates = len({neighbour.event_date, candidate.event_date} - {None}) == 2
         # Two things that happened on two dates are two events, and one allergy never quietly replaces another.
         needs_sign = neighbour.pinned or (two_dates and pair.old.happened and pair.new.happened)
-        signed = pair.flipped or pair.new.changed or pair.values in _CLASH or (pair.numbers in _CLASH and not two_dates)
+        signed = pair.flipped or pair.new.changed or pair.values in _CLASH or pair.opposition in _OPPOSED
+        signed |= pair.numbers in _CLASH and not two_dates
         if relation == "same" and not two_dates:
             same.append(position)
         elif relation == "update" and (signed or not needs_sign):
@@ -57,10 +58,11 @@ def compare(pair: Pair) -> Literal["same", "update", "distinct"]:
     if to_repeat == to_correct == _NEVER:
         return "distinct"
     odds = classifier.load("relations")(pair.describe())
-    if odds["same"] >= to_repeat:
+    if odds["same"] >= to_repeat and (odds["same"] > odds["update"] or pair.same_words):
         return "same"
-    # Where a number or a denial clashes, "the same" can only mean the same matter.
-    clashes = pair.numbers in _CLASH or (pair.same_words and (pair.flipped or pair.numbers == "appears"))
+    # Where a number, an opposite or a denial clashes, "the same" can only mean the same matter.
+    clashes = pair.numbers in _CLASH or pair.replaces or (pair.opposition in _OPPOSED and not pair.flipped)
+    clashes |= pair.same_words and (pair.flipped or pair.numbers == "appears")
     return "update" if odds["update"] + odds["same"] * clashes >= to_correct else "distinct"
 
 
@@ -79,8 +81,10 @@ def _same_subject(pair: Pair) -> bool:
 def _needed_to_repeat(pair: Pair) -> float:
     """How sure the model must be: less where the words agree, and never enough where they clash."""
     old, new, kept, lost, gained = pair.old, pair.new, pair.kept, pair.lost, pair.gained
-    if pair.values in _CLASH or (new.changed and not old.changed and gained):
+    if pair.values in _CLASH or pair.opposition != "none" or (new.changed and not old.changed and gained):
         return _NEVER
+    if old.subject and new.subject and not (new.subject <= old.about and old.subject <= new.about):
+        return _NEVER  # my neighbour's dog is not my dog
     # A merge keeps the older wording, so the newer may add no number, no name and little else.
     if pair.numbers in (*_CLASH, "appears", "grows") or pair.after.unmatched_names or gained > 4:
         return _NEVER
@@ -93,7 +97,7 @@ def _needed_to_repeat(pair: Pair) -> float:
     if kept and not pair.before.unmatched(1) and gained <= 2:
         return _LIKELY
     if kept and min(lost, gained) <= 1 and gained <= 2 and lost <= kept + 1:
-        return _SURE
+        return _BEYOND_DOUBT if pair.substituted else _SURE
     if pair.alike >= 0.4 and max(lost, gained) <= kept + 2 * pair.short:
         return _CERTAIN
     return _BEYOND_DOUBT if pair.short or (kept and pair.alike >= 0.6) else _NEVER
@@ -103,12 +107,18 @@ def _needed_to_correct(pair: Pair) -> float:
     """A correction needs a sign: a new value of a key, a denial, a clash of numbers, or a word of change."""
     old, new, kept, lost, gained = pair.old, pair.new, pair.kept, pair.lost, pair.gained
     denied, renumbered = pair.flipped and (new.negated or new.ended), pair.numbers in _CLASH
-    if new.added and not (new.changed or pair.flipped):
+    if new.added and not (pair.flipped or (new.changed and (renumbered or pair.values in _CLASH))):
         return _NEVER
+    if denied and renumbered and not (new.changed or pair.replaces):  # "never on Fridays" leaves Tuesdays alone
+        return _NEVER
+    if (old.naming and old.about and not (new.naming or denied)) or (pair.relabelled and not new.changed):
+        return _NEVER
+    if pair.opposition in _OPPOSED and not pair.flipped and max(pair.before.unmatched(1), pair.after.unmatched(1)) <= 1:
+        return _SURE
     if pair.values in _CLASH and not (new.past or old.negated or new.negated):
         return 0.0 if lost <= 4 else _LIKELY
     if pair.same_words and not (pair.flipped or pair.reordered or renumbered):
-        return _SURE if pair.numbers == "appears" else _NEVER
+        return _SURE if pair.numbers == "appears" else _CLEAR if pair.opposition != "none" else _BEYOND_DOUBT
     if new.ended and old.attribute and details(old.attribute.value) & new.details and not old.negated:
         return _POSSIBLE if details(old.attribute.value) <= new.details else _SURE
     # Retiring a statement loses all of it: "peanuts and shellfish" outlives "not shellfish".
@@ -117,10 +127,12 @@ def _needed_to_correct(pair: Pair) -> float:
     if old.compound and pair.before.unmatched(1):
         if kept >= 2 and (new.ended or renumbered):
             return _CERTAIN
-        return _BEYOND_DOUBT if kept and new.ended else _NEVER
+        return _CERTAIN if kept and new.ended else _NEVER
     narrows = pair.after.unmatched(1) or pair.numbers in ("appears", "grows")
+    if pair.replaces and not lost:
+        return _SURE
     if denied and narrows and not (pair.before.unmatched(1) or new.changed or new.ended):
-        return _NEVER  # "not pine nuts" narrows "nuts"
+        return _BEYOND_DOUBT if new.compound else _NEVER  # "not pine nuts" narrows "nuts"
     swapped = pair.before.unmatched(1) and pair.after.unmatched(1)
     if denied and swapped and kept < 2 and not pair.shares_name:  # what ended may be something else
         return _BEYOND_DOUBT if kept else _NEVER
@@ -133,7 +145,7 @@ def _needed_to_correct(pair: Pair) -> float:
             return _POSSIBLE
         return _LIKELY if not pair.before.unmatched(1) or not pair.after.unmatched(1) else _CERTAIN
     if renumbered and kept > max(lost, gained, 1) and not new.happened:
-        return _LIKELY
+        return _BEYOND_DOUBT if pair.opposition == "circumstance" and not old.weekly else _LIKELY
     signed = pair.flipped or renumbered or new.changed
     if renumbered and lost and gained and not (pair.flipped or new.changed):
         return _CERTAIN if kept and gained <= 5 else _NEVER
@@ -143,8 +155,10 @@ def _needed_to_correct(pair: Pair) -> float:
     if not pair.short:
         return _NEVER
     if kept and max(lost, gained) <= 2 and not new.happened:
-        return _LIKELY if old.defines and new.defines and not (old.subject or old.has) else _CERTAIN
+        if old.defines and new.defines and not (old.subject or old.has):
+            return _LIKELY
+        return _CLEAR if swapped else _CERTAIN
     related = kept or (pair.alike >= 0.3 and not old.attribute)
     if related and (signed or gained <= 2):
-        return _CERTAIN
-    return _BEYOND_DOUBT if signed and not old.attribute else _NEVER
+        return _CLEAR
+    return _NEVER if old.attribute else _CERTAIN if signed else _BEYOND_DOUBT

@@ -3,6 +3,7 @@
 A wrong merge or retirement costs more than a duplicate, so the model must be sure and structure must not object.
 """
 
+import re
 from typing import Literal
 
 from memgraph.judges.local import classifier
@@ -15,6 +16,7 @@ from memgraph.records import Record
 from memgraph.text.terms import is_han
 
 _POSSIBLE, _LIKELY, _SURE, _CLEAR, _CERTAIN, _BEYOND_DOUBT, _NEVER = 0.25, 0.5, 0.62, 0.75, 0.84, 0.95, 2.0
+_ACTS_ON_USER = re.compile(r"(?:my |our |the )?\w+ (?:\w+ed|took|put|cut) (?:me|my|our)\b|[^，]{1,5}[把让给]我")
 _CLASH, _OPPOSED = ("differs", "overlaps"), ("state", "roles")
 
 
@@ -74,6 +76,8 @@ def _same_subject(pair: Pair) -> bool:
         return False
     if old.subject and new.subject:
         return bool(old.subject & new.about or new.subject & old.about)
+    if not old.subject and (new.ended or pair.numbers in _CLASH) and _ACTS_ON_USER.match(new.text):
+        return True  # "my landlord raised my rent"
     # Someone who is the subject of one must at least appear in the other, if only by name.
     return (old.subject <= new.about and new.subject <= old.about) or pair.shares_name
 
@@ -88,8 +92,12 @@ def _needed_to_repeat(pair: Pair) -> float:
     # A merge keeps the older wording, so the newer may add no number, no name and little else.
     if pair.numbers in (*_CLASH, "appears", "grows") or pair.after.unmatched_names or gained > 4:
         return _NEVER
+    if new.added and not old.added and pair.before.unmatched(1) and gained:
+        return _NEVER
     if pair.flipped:  # "I avoid gluten", "I eat gluten-free"
         return _BEYOND_DOUBT if gained and not (new.ended or new.changed or old.ended) else _NEVER
+    if pair.numbers == "vanishes" and gained:  # "my aunt is 80" says little besides its number
+        return _BEYOND_DOUBT
     if pair.same_words:
         if old.taste != new.taste:  # liking dogs is not having one
             return _NEVER if (new if old.taste else old).has else _SURE
@@ -125,9 +133,7 @@ def _needed_to_correct(pair: Pair) -> float:
     if lost > max(4, kept) or pair.before.partly_listed:
         return _NEVER
     if old.compound and pair.before.unmatched(1):
-        if kept >= 2 and (new.ended or renumbered):
-            return _CERTAIN
-        return _CERTAIN if kept and new.ended else _NEVER
+        return _CERTAIN if (kept and new.ended) or (kept >= 2 and renumbered) else _NEVER
     narrows = pair.after.unmatched(1) or pair.numbers in ("appears", "grows")
     if pair.replaces and not lost:
         return _SURE
@@ -145,10 +151,13 @@ def _needed_to_correct(pair: Pair) -> float:
             return _POSSIBLE
         return _LIKELY if not pair.before.unmatched(1) or not pair.after.unmatched(1) else _CERTAIN
     if renumbered and kept > max(lost, gained, 1) and not new.happened:
-        return _BEYOND_DOUBT if pair.opposition == "circumstance" and not old.weekly else _LIKELY
+        elsewhere = pair.names == "differs" or (pair.opposition == "circumstance" and not old.weekly)
+        return _BEYOND_DOUBT if elsewhere else _LIKELY
     signed = pair.flipped or renumbered or new.changed
     if renumbered and lost and gained and not (pair.flipped or new.changed):
         return _CERTAIN if kept and gained <= 5 else _NEVER
+    if pair.numbers == "appears" and swapped and not pair.flipped:  # how long or how many seldom replaces what
+        return _BEYOND_DOUBT if kept else _NEVER
     if kept and signed:
         return _SURE if gained <= kept + 1 or (new.changed and pair.short) else _CERTAIN if gained <= 5 else _NEVER
     # With no sign, or no word in common, only short statements are clear enough.
@@ -161,4 +170,4 @@ def _needed_to_correct(pair: Pair) -> float:
     related = kept or (pair.alike >= 0.3 and not old.attribute)
     if related and (signed or gained <= 2):
         return _CLEAR
-    return _NEVER if old.attribute else _CERTAIN if signed else _BEYOND_DOUBT
+    return _NEVER if old.attribute else _CERTAIN

@@ -173,7 +173,7 @@ class Index:
         if vector is None or self._vectors is None or len(vector) != self._vectors.d:
             return None
         wanted = min(count + len(among) - int(np.count_nonzero(among)), len(among))
-        [cosines], [slots] = self._vectors.search(vector.astype(np.float32)[None], wanted)
+        [cosines], [slots] = self._search(vector.astype(np.float32)[None], wanted)
         kept = among[slots] & self["embedded"][slots] & (slots >= 0)
         return slots[kept][:count], cosines[kept][:count]
 
@@ -182,6 +182,18 @@ class Index:
 
     def vector(self, version: Version) -> Floats | None:
         return unpack(version.embedding) if version.embedding and self["embedded"][version.slot] else None
+
+    def _search(self, query: Floats, count: int) -> tuple[Floats, Slots]:
+        """On this thread alone: one query gains nothing from more, and would wait for them on busy cores."""
+        import faiss
+
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        try:
+            cosines, slots = self._vectors.search(query, count)
+        finally:
+            faiss.omp_set_num_threads(threads)
+        return cosines, slots
 
     def _codes(self) -> NDArray[np.uint8]:
         import faiss

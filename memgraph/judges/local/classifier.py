@@ -26,6 +26,11 @@ def windows(words: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.hstack([padded[:-2], padded[1:-1], padded[2:]])
 
 
+def _in_blocks(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Four rows at a time, repeating some to fill up. BLAS threads larger products, and stalls on busy cores."""
+    return np.resize(rows, (-(-len(rows) // 4), 4, rows.shape[1]))
+
+
 class Classifier:
     def __init__(self, name: str) -> None:
         with (files(__package__) / f"{name}.npz").open("rb") as file, np.load(file) as saved:
@@ -40,7 +45,8 @@ class Classifier:
         """The probability of each label, averaged over a few networks that were trained apart."""
         active = buckets(given.features, len(self._rows))
         summed = self._rows[active].sum(axis=0, dtype=np.float32) * (self._scale / len(active) ** 0.5)
-        found = (windows(given.words) @ self._filters[0] + self._filters[1]).max(axis=1, keepdims=True, initial=0)
+        strongest = (_in_blocks(windows(given.words)) @ self._filters[0][:, None]).max(axis=(1, 2), initial=-np.inf)
+        found = np.maximum(strongest[:, None] + self._filters[1], 0)
         hidden = np.maximum(np.concatenate([summed[:, None], found], axis=2) @ self._hidden[0] + self._hidden[1], 0)
         logits = (hidden @ self._output[0] + self._output[1])[:, 0]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))

@@ -100,24 +100,30 @@ def rivals(size, mem0_python):
 
 
 def among_others(location):
-    scope = uuid.uuid4().hex
+    """Each recall is timed against its twin on an InMemoryStore of one user, so that a slow spell hits both."""
+    scope, twin = uuid.uuid4().hex, InMemoryStore()
     with open_store(location) as store:
-        memory = opened(store, scope)
-        memory.remember("user", synthetic.texts(1_000))
+        warm = {one: opened(one, scope) for one in (store, twin)}
+        for memory in warm.values():
+            memory.remember("user", synthetic.texts(1_000))
 
-        def times():
-            warm = steady_ms(lambda query: memory.recall("user", query), QUERIES * 9)
-            return (
-                f"warm {warm:.2f}, cold {median_ms(lambda q: opened(store, scope).recall('user', q), QUERIES[:9]):.1f}"
-            )
+        def ratio(memory_on, queries):
+            def ms(one, query):
+                return median_ms(lambda _: memory_on(one).recall("user", query), [query])
 
-        print("  alone:", times())
+            return np.median([ms(store, query) / ms(twin, query) for query in queries])
+
+        def ratios():
+            cold = ratio(lambda one: opened(one, scope), QUERIES[:41])
+            return f"warm {ratio(warm.get, QUERIES * 9):.2f}, cold {cold:.2f} times the twin"
+
+        print("  alone:", ratios())
         others = opened(store, scope)
         for user in range(10_000):
             others.remember(user, synthetic.texts(3, seed=user))
             if user + 1 in (5_000, 10_000):
                 print(f"  resident after {user + 1:,} users: {psutil.Process().memory_info().rss / 2**20:.0f} MB")
-        print("  among 10,000 users:", times())
+        print("  among 10,000 users:", ratios())
 
 
 def turn_against_embedding(location):

@@ -55,6 +55,8 @@ _ASKED_AS = {
     "称呼": "叫 名字",
 }
 _K1, _B = 1.2, 0.5
+_ZERO_CODE = 127
+_ADDED_AT_ONCE = 256
 _EPOCH_DAY = 719_163
 
 
@@ -68,6 +70,15 @@ def record_terms(record: Record) -> set[str]:
 
 def unpack(embedding: Embedding) -> Floats:
     return np.frombuffer(embedding.vector, "<f2").astype(np.float32)
+
+
+def _byte_index(dimensions: int) -> Any:
+    """A byte a dimension scans four times as fast as float16, and moves a cosine by about 0.002."""
+    import faiss
+
+    index = faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT)
+    index.train(np.array([[-1] * dimensions, [1] * dimensions], np.float32))  # the range of any unit vector
+    return index
 
 
 class Index:
@@ -130,7 +141,7 @@ class Index:
         for slot in slots:
             self.versions[slot] = None
         if self._vectors is not None:
-            self._codes()[slots] = 0
+            self._codes()[slots] = _ZERO_CODE
         self._removed += len(slots)
 
     def compacted(self) -> "Index":
@@ -158,7 +169,7 @@ class Index:
         total = np.zeros(len(self.versions), np.float32)
         for term, weight in weights:
             if term in self._postings:
-                total[np.frombuffer(self._postings[term], np.int32)] += weight
+                np.add.at(total, np.frombuffer(self._postings[term], np.int32), np.float32(weight))
         return total
 
     def bm25(self, weights: dict[str, float]) -> Floats:
@@ -178,7 +189,7 @@ class Index:
         return slots[kept][:count], cosines[kept][:count]
 
     def cosines(self, vector: Floats, slots: Slots) -> Floats:
-        return np.asarray(self._codes()[slots].view("<f2").astype(np.float32) @ vector)
+        return np.asarray(self._vectors.reconstruct_batch(slots) @ vector)
 
     def vector(self, version: Version) -> Floats | None:
         return unpack(version.embedding) if version.embedding and self["embedded"][version.slot] else None
@@ -209,18 +220,14 @@ class Index:
             sample = next((code for code in codes if code and len(code) % 2 == 0), None)
             if sample is None:
                 return [None] * len(codes)
-            import faiss
-
-            self._vectors = faiss.IndexScalarQuantizer(
-                len(sample) // 2, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-            )
+            self._vectors = _byte_index(len(sample) // 2)
             missing = len(self.versions)
-        size = self._vectors.code_size
-        codes = [code if code and len(code) == size else None for code in codes]
-        zero = bytes(size)
-        joined = b"".join([zero * missing, *(code or zero for code in codes)])
-        if joined:
-            self._vectors.add_sa_codes(np.frombuffer(joined, np.uint8).reshape(-1, size))
+        zero = bytes(2 * self._vectors.d)
+        codes = [code if code and len(code) == len(zero) else None for code in codes]
+        rows = [zero] * missing + [code or zero for code in codes]
+        for start in range(0, len(rows), _ADDED_AT_ONCE):
+            halves = np.frombuffer(b"".join(rows[start : start + _ADDED_AT_ONCE]), "<f2")
+            self._vectors.add(halves.reshape(-1, self._vectors.d))
         return codes
 
     def _row(self, version: Version, length: int, embedded: bool) -> tuple[object, ...]:

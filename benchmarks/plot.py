@@ -19,7 +19,7 @@ if __name__ == "__main__":
     figures = json.loads(Path(sys.argv[1]).read_text())
     _, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
     for key, (label, colour, style) in LINES.items():
-        if points := [(int(size), row[key]) for size, row in figures.items() if key in row]:
+        if points := [(int(size), min(row[key])) for size, row in figures.items() if key in row]:
             axes.loglog(*zip(*points, strict=True), style, marker="o", markersize=4, color=colour, label=label)
     axes.set(xlabel="memories", ylabel="median ms", title="One warm recall")
     axes.spines[["top", "right"]].set_visible(False)

@@ -53,7 +53,7 @@ def resident_mb(location, scope):
         again.recall("user", QUERIES[0])
         gc.collect()
         held = tracemalloc.get_traced_memory()[0]
-        vectors = len(again.list("user")) * synthetic.DIMENSIONS * 2  # inside FAISS, where Python cannot count them
+        vectors = len(again.list("user")) * synthetic.DIMENSIONS  # inside FAISS, where Python cannot count them
         return grown / 2**20, (held + vectors) / 2**20
 
 
@@ -141,6 +141,7 @@ def turn_against_embedding(location):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[100, 1_000, 10_000, 100_000])
+    parser.add_argument("--runs", type=int, default=3, help="a shared machine has slow spells of minutes")
     parser.add_argument("--postgres", help="the URL of a scratch database")
     parser.add_argument(
         "--mem0-python", help="the Python of an environment with mem0ai and faiss-cpu, but no fastembed"
@@ -148,17 +149,18 @@ def main():
     parser.add_argument("--others", action="store_true", help="also measure one user among 10,000")
     parser.add_argument("--save", type=Path, help="write the figures as JSON, for plot.py")
     options = parser.parse_args()
-    figures = {}
+    figures = {size: {} for size in options.sizes}
     with tempfile.TemporaryDirectory() as folder:
         stores = {"SQLite": f"{folder}/speed.db"} | ({"Postgres": options.postgres} if options.postgres else {})
-        for size in options.sizes:
+        for size in options.sizes * options.runs:
             row = rivals(size, options.mem0_python)
             for name, location in stores.items():
                 row |= {f"{name}: {what}": value for what, value in measure(location, size).items()}
-            print(
-                f"{size:,} memories", *(f"  {what}: {value:.2f}" for what, value in row.items()), sep="\n", flush=True
-            )
-            figures[size] = row
+            for what, value in row.items():
+                figures[size].setdefault(what, []).append(value)
+        for size, row in figures.items():
+            print(f"{size:,} memories: lowest (highest) of {options.runs} runs")
+            print(*(f"  {what}: {min(values):.2f} ({max(values):.2f})" for what, values in row.items()), sep="\n")
         for name, location in stores.items():
             print(name)
             turn_against_embedding(location)

@@ -4,10 +4,9 @@ import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.embeddings import Embeddings
-from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.config import get_config
 from langgraph.runtime import Runtime, get_runtime
@@ -16,8 +15,6 @@ from msgspec import structs
 
 from memgraph.errors import ModelError, UsageError
 from memgraph.identity import User, current_user, user_name
-from memgraph.judges.asking import chat_model
-from memgraph.judges.chat import ChatJudge
 from memgraph.judges.local import LocalJudge
 from memgraph.judges.protocol import Judge
 from memgraph.policy import Policy
@@ -29,6 +26,9 @@ from memgraph.storage.repository import Repository, ViewCache
 from memgraph.storage.view import View
 from memgraph.text.terms import storable
 from memgraph.text.tokens import Counter, counter
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 logger = logging.getLogger("memgraph")
 State = Mapping[str, Any]
@@ -50,7 +50,7 @@ class Setup:
 
     @staticmethod
     def of(
-        model: str | BaseChatModel | None,
+        model: "str | BaseChatModel | None",
         store: BaseStore | None,
         embeddings: str | Embeddings | None,
         policy: Policy,
@@ -63,13 +63,19 @@ class Setup:
             raise UsageError("store must be a LangGraph store. Open a context manager first: `with ... as store`.")
         if not isinstance(scope, str) or not scope or storable(scope) != scope:
             raise UsageError("scope must be a non-empty string, such as the application's name.")
-        chat = None if model is None else chat_model(model)
-        model_name = getattr(chat, "model_name", None)
+        judge: Judge = LocalJudge()
+        model_name = None
+        if model is not None:  # imported here, to keep `import memgraph` quick
+            from memgraph.judges.asking import chat_model
+            from memgraph.judges.chat import ChatJudge
+
+            chat = chat_model(model)
+            judge, model_name = ChatJudge(chat, policy), getattr(chat, "model_name", None)
         embedder = None if embeddings is None else Embedder(embeddings)
         fixed = [] if callable(shared) else _names(shared)
         return Setup(
             policy=policy,
-            judge=LocalJudge() if chat is None else ChatJudge(chat, policy),
+            judge=judge,
             embedder=embedder,
             count_tokens=counter(policy.tokenizer, model_name if isinstance(model_name, str) else None),
             cache=ViewCache(policy, embedder.model if embedder else None),

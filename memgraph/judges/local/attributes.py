@@ -1,6 +1,8 @@
 """Attributes that hold one value at a time, so that a new value replaces the old."""
 
+import functools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from memgraph.judges.local.lexicon import OTHERS, SEVERAL
@@ -14,8 +16,9 @@ class Attribute(NamedTuple):
     whole: bool  # "key: value" says all that the sentence does
 
 
-def _rules(*rules: tuple[str, str]) -> list[tuple[str, re.Pattern[str]]]:
-    return [(key, re.compile(pattern, re.IGNORECASE)) for key, pattern in rules]
+def _rules(*rules: tuple[str, str]) -> Callable[[], list[tuple[str, re.Pattern[str]]]]:
+    """Compiled on first use, to keep the import quick."""
+    return functools.cache(lambda: [(key, re.compile(pattern, re.IGNORECASE)) for key, pattern in rules])
 
 
 _PEOPLE = "|".join(sorted(OTHERS, key=len, reverse=True))
@@ -133,7 +136,7 @@ def keys_meant(topic: str) -> tuple[str, ...]:
 def attribute(sentence: str) -> Attribute | None:
     chinese = is_chinese(sentence)
     sentence = sentence.replace("’", "'").rstrip(" .!。！")
-    for key, pattern in (_CHINESE if chinese else _ENGLISH) if len(sentence) < 200 else ():
+    for key, pattern in (_CHINESE() if chinese else _ENGLISH()) if len(sentence) < 200 else ():
         if not (match := pattern.fullmatch(sentence)):
             continue
         found, value = match.groupdict(), match["value"].strip()

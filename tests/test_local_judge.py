@@ -96,6 +96,9 @@ def test_a_correction_replaces_and_is_no_repeat(pair):
         ("I never eat pork.", "I never eat lamb."),
         ("I swim on Mondays.", "I never swim on Saturdays."),
         ("我的猫是英短。", "我邻居的猫是英短。"),
+        ("I'm dating a guy named Marcus.", "My last name is Novak."),
+        ("我喜欢吃饺子。", "我特别爱吃火锅。"),
+        ("我恐高。", "我平时用高德导航。"),
     ],
 )
 def test_distinct_facts_both_stay(pair):

@@ -1,4 +1,4 @@
-"""Train the local judge's two models on the model-labelled examples beside this file. Needs the `train` extra."""
+"""Train the local judge's three models on the model-labelled examples beside this file. Needs the `train` extra."""
 
 import argparse
 import random
@@ -33,9 +33,10 @@ def gate_examples():
         yield gate.describe(question if len(fact) % 2 else question.rstrip("？")), "request"
 
 
-def relation_examples():
+def relation_examples(*folders):
     """Each pair, each repeat and distinct pair reversed, and unrelated statements that share some words."""
-    pairs = [(relation, statement.parse(a), statement.parse(b)) for relation, a, b in rows("relations", contrasts=True)]
+    labelled = [row for folder in folders for row in rows(folder, contrasts=True)]
+    pairs = [(relation, statement.parse(a), statement.parse(b)) for relation, a, b in labelled]
     for relation, first, second in pairs:
         yield Pair(first, second).describe(), relation
         if relation != "update":
@@ -117,10 +118,12 @@ def train(name, examples, size, epochs, networks):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["gate", "relations"])
+    parser.add_argument("--only", choices=["gate", "relations", "lookalikes"])
     only = parser.parse_args().only
     torch.set_num_threads(1)
-    if only != "relations":
+    if only in (None, "gate"):
         train("gate", gate_examples(), 2**16, epochs=5, networks=3)
-    if only != "gate":
-        train("relations", relation_examples(), 2**14, epochs=6, networks=4)
+    if only in (None, "relations"):
+        train("relations", relation_examples("relations"), 2**14, epochs=6, networks=4)
+    if only in (None, "lookalikes"):
+        train("lookalikes", relation_examples("relations", "lookalikes"), 2**14, epochs=6, networks=4)

@@ -15,6 +15,7 @@ from memgraph.judges.protocol import Candidate, Question, Verdict, source_of
 from memgraph.records import Record
 from memgraph.text.terms import is_han
 
+Relation = Literal["same", "update", "distinct"]
 _POSSIBLE, _LIKELY, _SURE, _CLEAR, _CERTAIN, _BEYOND_DOUBT, _NEVER = 0.25, 0.5, 0.62, 0.75, 0.84, 0.95, 2.0
 _ACTS_ON_USER = re.compile(r"(?:my |our |the )?\w+ (?:\w+ed|took|put|cut) (?:me|my|our)\b|[^，]{1,5}[把让给]我")
 _CLASH, _OPPOSED = ("differs", "overlaps"), ("state", "roles")
@@ -53,7 +54,19 @@ def _parsed(note: Candidate | Record) -> Statement:
     return parse(source_of(note).quote or note.text)
 
 
-def compare(pair: Pair) -> Literal["same", "update", "distinct"]:
+def compare(pair: Pair) -> Relation:
+    relation = _first_opinion(pair)
+    return "distinct" if relation == "distinct" or _only_looks_alike(pair) else relation
+
+
+def _only_looks_alike(pair: Pair) -> bool:
+    """Short statements that share one word fool the relation model, so a model trained on its mistakes has a veto."""
+    if not pair.before.unmatched(1) or pair.values != "none":  # nothing of the old is lost, or a key decides
+        return False
+    return classifier.load("lookalikes")(pair.describe())["distinct"] > _SURE
+
+
+def _first_opinion(pair: Pair) -> Relation:
     if not _same_subject(pair) or pair.values == "other key":
         return "distinct"
     to_repeat, to_correct = _needed_to_repeat(pair), _needed_to_correct(pair)

@@ -1,0 +1,1 @@
+"""Trains the local model. Not part of the installed package."""

@@ -18,7 +18,7 @@ def request_pairs(builder, chance):
     needs = [(request, fact) for fact, *requests in sources.table("needs/??-*.tsv") for request in requests]
     questions = [(question, fact) for fact, question in sources.table("questions/*.tsv")]
     changes = [(newer, older) for label, older, newer in sources.table("pairs/*.tsv") if label in ("update", "ended")]
-    targets = [(request, fact) for label, fact, request in sources.table("pairs/forget.tsv") if label == "target"]
+    targets = [(request, fact) for label, fact, request in sources.table("pairs/forget*.tsv") if label == "target"]
     repeats = [(newer, older) for label, older, newer in sources.table("relations/*.tsv") if label == "same"]
     profile = [line for [line] in sources.table("needs/profile.tsv")]
     drawn = [*needs, *targets, *changes, *chance.sample(questions, 1_700), *chance.sample(repeats, 600)]

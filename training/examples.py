@@ -2,7 +2,7 @@
 
 import random
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
 
@@ -114,7 +114,9 @@ def sentences(builder):
 def parsed_dialogues():
     for path in sorted(sources.DATA.glob("dialogues/*.txt")):
         for lines in markup.blocks(path):
-            yield markup.parse(lines)
+            parsed = markup.parse(lines)
+            if not any(sources.plain(turn.text) in sources.held_out_messages() for turn in parsed):
+                yield parsed
 
 
 def spoken_by(turn, name):
@@ -137,16 +139,66 @@ def restyled(turn):
     return markup.Turn(turn.role, text.rstrip("?？.。") or text, turn.marks) if turn.role == "user" else turn
 
 
+def without_replies(parsed):
+    """As a direct write may get it, unless a later turn needs a reply in order to be understood."""
+    needed = any(parsed[at].role != "user" for turn in parsed for mark in turn.marks for at, *_ in mark.supports)
+    if needed or any(turn.role != "user" and re.search("[?？]", turn.text) for turn in parsed):
+        return parsed
+    places = {old: new for new, old in enumerate(at for at, turn in enumerate(parsed) if turn.role == "user")}
+    if not places or any(mark.labels[0] in ("quoted", "agreement") for turn in parsed for mark in turn.marks):
+        return parsed
+
+    def moved(mark):
+        return replace(mark, supports=[(places[at], *span) for at, *span in mark.supports])
+
+    return [replace(parsed[old], marks=list(map(moved, parsed[old].marks))) for old in places]
+
+
 def dialogues(builder, chance):
     found = []
     for parsed in parsed_dialogues():
-        found.append(builder.dialogue(parsed))
+        found.append(builder.dialogue(without_replies(parsed) if chance.random() < 0.15 else parsed))
+        if any(set(mark.labels) & set(KEYS) for turn in parsed for mark in turn.marks) and chance.random() < 0.5:
+            found.append(builder.dialogue([restyled(turn) for turn in parsed]))  # keys are rare
         first = parsed[0]
         plain_facts = first.marks and all(m.labels[0] in LASTING and not m.supports for m in first.marks)
         if first.role == "user" and plain_facts and len(first.text) < 70 and chance.random() < 0.15:
             found.append(builder.dialogue([spoken_by(first, chance.choice(SPEAKERS.split()))]))
         if any(restyled(turn).text != turn.text for turn in parsed) and chance.random() < 0.15:
             found.append(builder.dialogue([restyled(turn) for turn in parsed]))
+    return found
+
+
+def rambles(builder, chance, count):
+    """Several sentences as one message, in which only some are to be kept."""
+    rows = [row for row in sources.table("gate/*.tsv") if row[0] in (*LASTING, "request", "smalltalk", "fetchable")]
+    rows = [(label, text) for label, text in rows if "[[" not in text and re.fullmatch(r"[^,，.。]+[.?。？]", text)]
+    scripts = [[row for row in rows if row[1].isascii() == plain] for plain in (True, True, True, False)]
+    found = []
+    for _ in range(count):
+        said = markup.Turn("user")
+        for label, text in chance.sample(chance.choice(scripts), chance.randint(2, 5)):
+            if label in LASTING:
+                said.marks.append(markup.Mark([label], len(said.text), len(said.text) + len(text) - 1))
+            said.text += text + " " * text.isascii()
+        [turn] = builder.dialogue([said])
+        turn.switches[:, SWITCHES.index("subject") :], turn.keys[:] = UNKNOWN, UNKNOWN
+        found.append([turn])
+    return found
+
+
+def chained(conversations, chance):
+    """Some conversations run on into an unrelated one, as people change the subject."""
+    conversations, found = chance.sample(conversations, len(conversations)), []
+    frames = one_of(["quoted", "offrecord", "forget"])
+    for turns in conversations:
+        last = found[-1] if found else []
+        colours_what_follows = any((turn.allowed & ~frames).sum(1).min() == 0 for turn in last)
+        fits = last and sum(len(turn.ids) for turn in (*last, *turns)) < 90 and turns[0].role == ROLES.index("user")
+        if fits and not colours_what_follows and chance.random() < 0.3:
+            found[-1] = last + turns
+        else:
+            found.append(turns)
     return found
 
 

@@ -7,10 +7,10 @@ from memgraph.judges.local.labels import KEYS, LABELS, RELATIONS, ROLES, TARGETS
 from training.examples import SWITCHES, UNKNOWN, Pair
 from training.trunk import by_length, pad
 
-BATCH_TOKENS = 700
+BATCH_TOKENS = 600
 PAIR_LABELS = (*RELATIONS, *TARGETS)
 # Rare marks would otherwise be drowned by the rest.
-SWITCH_WEIGHTS = torch.tensor([{"begin": 2.0, "secret": 4.0, "safety": 2.0}.get(name, 1.0) for name in SWITCHES])
+SWITCH_WEIGHTS = torch.tensor([{"begin": 2.0, "secret": 3.0, "safety": 2.0}.get(name, 1.0) for name in SWITCHES])
 
 
 def turns_of(example):

@@ -102,7 +102,7 @@ class Judge(nn.Module):
         seen = (turns >= 0)[:, None, :] & (paired | ((back >= 0) & (back <= labels.TURNS_BEFORE)))
         chosen = (row[..., None] == torch.arange(len(self.distances))).to(states.dtype)
         bias = (chosen @ self.distances).permute(0, 3, 1, 2) + (~seen)[:, None] * BLOCKED
-        states = functional.dropout(states + self.roles(roles), 0.1, self.training)
+        states = functional.dropout(states + self.roles(roles), 0.05, self.training)
         states = functional.dropout(self.stack(states, bias), 0.1, self.training)
         older, newer = mean_over(states, turns == 0), mean_over(states, turns == 1)
         pair = self.pair(torch.cat([older, newer, (older - newer).abs(), older * newer], -1))

@@ -35,5 +35,20 @@ class FormatError(MemgraphError):
 
 def describe(error: BaseException) -> str:
     """Name a foreign error without its message, which may echo the user's text."""
-    status = getattr(error, "status_code", None)
+    status = http_status(error)
     return f"{type(error).__name__} (HTTP {status})" if status else type(error).__name__
+
+
+def cause(error: BaseException) -> str:
+    """Our own errors hold no text of the user's, so they can be shown whole."""
+    return str(error) if isinstance(error, MemgraphError) else describe(error)
+
+
+def http_status(error: BaseException) -> int | None:
+    """Each provider's client keeps it somewhere else, and LangChain wraps some of their errors."""
+    response = getattr(error, "response", None)
+    amazon = response.get("ResponseMetadata", {}).get("HTTPStatusCode") if isinstance(response, dict) else None
+    for status in (getattr(error, "status_code", None), getattr(error, "code", None), amazon):
+        if isinstance(status, int) and 100 <= status < 600:
+            return status
+    return http_status(error.__cause__) if error.__cause__ else None

@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 
 from memgraph import limits
 from memgraph.errors import UsageError
-from memgraph.text.terms import storable
+from memgraph.language.terms import storable
 
 User = str | int | UUID
 ANY_USER = "memgraph:any-user"
@@ -35,16 +35,20 @@ def may_choose_user(caller: Any, permissions: Iterable[str] = ()) -> bool:
     return ANY_USER in {*permissions, *(getattr(caller, "permissions", None) or ())}
 
 
+def setting(name: str, runtime: Runtime[Any], configurable: Mapping[str, Any]) -> Any:
+    """From the run's context, or else from `configurable`."""
+    context = runtime.context
+    value = context.get(name) if isinstance(context, Mapping) else getattr(context, name, None)
+    return configurable.get(name) if value is None else value
+
+
 def current_user(runtime: Runtime[Any], configurable: Mapping[str, Any]) -> str:
     caller = runtime.server_info.user if runtime.server_info else None
     # A server without auth gives an empty identity. Clients cannot set the permissions key.
     permissions = configurable.get("langgraph_auth_permissions") or ()
     if caller is not None and caller.identity != "" and not may_choose_user(caller, permissions):
         return user_name(caller.identity)
-    context = runtime.context
-    user = context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", None)
-    if user is None:
-        user = configurable.get("user_id")
+    user = setting("user_id", runtime, configurable)
     if user is None or user == "":
         raise UsageError(
             'memgraph found no user id: pass context={"user_id": ...} to the run, '

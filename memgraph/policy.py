@@ -1,8 +1,9 @@
 """Every rule that an application can change."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from types import MappingProxyType
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from langchain_core.documents import BaseDocumentCompressor
 from pydantic import (
@@ -21,13 +22,14 @@ from memgraph.errors import UsageError
 from memgraph.records import EPISODE
 
 Days = Annotated[float, Field(gt=0, le=365_000, strict=True)]
+Seconds = Annotated[float, Field(gt=0, le=86_400, strict=True)]
 Count = Annotated[int, Field(ge=1, strict=True)]
 Text = Annotated[str, Field(pattern=r"\S")]
 
 KINDS = {
     "preference": "a lasting like, dislike or standing instruction",
     "fact": "a lasting fact or dated life event of the user or the people around them",
-    "agreement": "something settled between the user and the assistant",
+    "agreement": "what both sides settled, or the assistant promised or did for this user",
 }
 DEFAULT_TTL_DAYS = 180.0
 
@@ -65,11 +67,34 @@ class Policy(BaseModel):
     reranker: BaseDocumentCompressor | None = None
     tokenizer: str | Callable[[str], int] | None = None
 
+    # Deadlines, in seconds
+    judge_timeout: Seconds = 30.0
+    embedder_timeout: Seconds = 5.0
+    store_timeout: Seconds = 10.0
+
+    # An application's limits are stored with its scope, for the command line to go by.
+    is_the_applications: ClassVar[bool] = True
+
     def __init__(self, **options: Any) -> None:
         try:
             super().__init__(**options)
         except ValidationError as error:
             raise UsageError(f"Policy: {explain(error)}.") from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **self.as_set()), ()
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        return self.__copy__()  # nothing in it changes
+
+    def as_set(self) -> dict[str, Any]:
+        """The options that the program gave."""
+        return {name: self._thaw(getattr(self, name)) for name in self.model_fields_set}
+
+    @property
+    def sets_ttl(self) -> bool:
+        """A `ttl_days` that a program sets counts from the last mention, and spares only what is pinned."""
+        return "ttl_days" in self.model_fields_set
 
     @field_validator("kinds", "prompts", "ttl_days")
     @classmethod

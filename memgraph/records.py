@@ -1,5 +1,6 @@
 """The vocabulary: what memgraph stores, decides and returns."""
 
+import copy
 import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
@@ -9,6 +10,7 @@ from typing import Any, Literal, cast
 import msgspec
 
 Action = Literal["created", "reinforced", "distilled", "superseded", "held", "forgotten", "rejected", "failed"]
+Role = Literal["user", "assistant", "agent"]
 EPISODE = "episode"
 GIVEN = "given-"  # starts the source id of what no message said
 
@@ -33,6 +35,13 @@ class Source(Value, frozen=True, gc=False, omit_defaults=True):
     thread_id: str | None = None
     quote: str = ""
     speaker: str | None = None
+    role: Role = "user"
+    context: "tuple[Source, ...]" = ()  # the other messages that the memory rests on
+
+    @property
+    def heard_with(self) -> str:
+        """The user message that it came with. For the assistant's words, that is first in their context."""
+        return (self.context[0] if self.role == "assistant" and self.context else self).message_id
 
 
 class Note(Value, frozen=True, kw_only=True):
@@ -50,6 +59,11 @@ class Note(Value, frozen=True, kw_only=True):
     event_date: date | None = None
     ttl_days: float | None = None
     expires_at: datetime | None = None
+    about: tuple[str, ...] = ()  # the people and things that it is about, under each of their names
+    cues: tuple[str, ...] = ()  # situations in which it will matter
+    lasting: bool = False  # it does not lapse
+    until: date | None = None  # the last day on which it holds
+    own_words: str = ""  # shown beside a rewording that could not be checked against them
 
 
 def note_fields(note: Note) -> dict[str, Any]:
@@ -63,7 +77,10 @@ class Record(Note, frozen=True, kw_only=True, gc=False):
     user: str
     count: int
     sources: tuple[Source, ...]
-    status: Literal["live", "held", "superseded"] = "live"
+    status: Literal["live", "held", "superseded", "ended"] = "live"
+    red_line: bool = False  # pinned for what it says, and so restated
+    may_replace: tuple[str, ...] = ()  # older memories that it may have made untrue
+    versions: int = 1  # this one and those that it replaced
     distilled: bool = False
     parts: tuple[str, ...] = ()
     last_hit: datetime | None = None
@@ -73,8 +90,16 @@ class Record(Note, frozen=True, kw_only=True, gc=False):
         """When it was last mentioned."""
         return self.sources[-1].at
 
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
     def _repr_html_(self) -> str:
         return Records([self])._repr_html_()
+
+
+def detached(record: Record) -> Record:
+    """With its own copy of `data`, so that a caller who changes it changes no later read."""
+    return record if record.data is None else msgspec.structs.replace(record, data=copy.deepcopy(record.data))
 
 
 class Records(list[Record]):
@@ -100,10 +125,29 @@ class Decision(Value, frozen=True, kw_only=True):
     importance: int | None = None
     memory_id: str | None = None
     source: Source | None = None
+    deleted: tuple[str, ...] | None = None  # for a request to forget: the ids of the memories that went
+
+
+class PastDecision(Value, frozen=True, kw_only=True):
+    """A decision as the log keeps it. `text` is the memory's, and empty unless that memory is still stored."""
+
+    action: Action
+    reason: str
+    at: datetime
+    message_id: str | None = None
+    thread_id: str | None = None
+    memory_id: str | None = None
+    text: str = ""
+    calls: int = 0  # of the write that made it, counted on its first decision
+    tokens: int = 0
 
 
 class WriteResult(Value, frozen=True):
+    """`calls` and `tokens` are what the chat model used."""
+
     decisions: list[Decision]
+    calls: int = 0
+    tokens: int = 0
 
     def _repr_html_(self) -> str:
         return _table(
@@ -151,6 +195,17 @@ class Removal(Value, frozen=True):
 
     memory: Record
     reason: str
+
+    def as_decision(self) -> Decision:
+        record = self.memory
+        return Decision(
+            action="forgotten",
+            text=record.text,
+            reason=self.reason,
+            kind=record.kind,
+            importance=record.importance,
+            memory_id=record.id,
+        )
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,132 +1,69 @@
 """What a node or a direct call works with: one user's repository, and the memory's fixed parts."""
 
-import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from langchain_core.embeddings import Embeddings
-from langchain_core.runnables import Runnable, RunnableLambda
 from langgraph.config import get_config
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.store.base import BaseStore
-from msgspec import structs
 
-from memgraph.errors import ModelError, UsageError
-from memgraph.identity import User, current_user, user_name
-from memgraph.judges.local import LocalJudge
-from memgraph.judges.protocol import Judge
+from memgraph.errors import UsageError
+from memgraph.identity import User, current_user, setting, user_name
+from memgraph.judges.consulting import Usage
+from memgraph.judges.local.model import model
+from memgraph.language.dates import When, zone
+from memgraph.language.terms import storable
+from memgraph.parts import Setup, checked_scope, shared_names
 from memgraph.policy import Policy
-from memgraph.records import digest
-from memgraph.steps import Steps, twins
-from memgraph.storage.embedders import Embedder
-from memgraph.storage.format import Calibration, Embedding
-from memgraph.storage.repository import Repository, ViewCache
-from memgraph.storage.view import View
-from memgraph.text.terms import storable
-from memgraph.text.tokens import Counter, counter
+from memgraph.steps import Steps
+from memgraph.storage.access import Access
+from memgraph.storage.embedders import Embedding
+from memgraph.storage.repository import Repository
 
-if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
-
-logger = logging.getLogger("memgraph")
 State = Mapping[str, Any]
 Update = dict[str, Any]
-Shared = User | Sequence[User] | None
 SOURCE_THREAD = "memory_thread_id"  # names the conversation, in a run that writes for another thread
-
-
-@dataclass(frozen=True)
-class Setup:
-    policy: Policy
-    judge: Judge
-    embedder: Embedder | None
-    count_tokens: Counter
-    cache: ViewCache
-    store: BaseStore | None
-    scope: str
-    shared: Callable[[str], Shared]
-
-    @staticmethod
-    def of(
-        model: "str | BaseChatModel | None",
-        store: BaseStore | None,
-        embeddings: str | Embeddings | None,
-        policy: Policy,
-        scope: str,
-        shared: Shared | Callable[[str], Shared],
-    ) -> "Setup":
-        if not isinstance(policy, Policy):
-            raise UsageError("policy must be a Policy, as in Memory(policy=Policy(threshold=7)).")
-        if store is not None and not isinstance(store, BaseStore):
-            raise UsageError("store must be a LangGraph store. Open a context manager first: `with ... as store`.")
-        if not isinstance(scope, str) or not scope or storable(scope) != scope:
-            raise UsageError("scope must be a non-empty string, such as the application's name.")
-        judge: Judge = LocalJudge()
-        model_name = None
-        if model is not None:  # imported here, to keep `import memgraph` quick
-            from memgraph.judges.asking import chat_model
-            from memgraph.judges.chat import ChatJudge
-
-            chat = chat_model(model)
-            judge, model_name = ChatJudge(chat, policy), getattr(chat, "model_name", None)
-        embedder = None if embeddings is None else Embedder(embeddings)
-        fixed = [] if callable(shared) else _names(shared)
-        return Setup(
-            policy=policy,
-            judge=judge,
-            embedder=embedder,
-            count_tokens=counter(policy.tokenizer, model_name if isinstance(model_name, str) else None),
-            cache=ViewCache(policy, embedder.model if embedder else None),
-            store=store,
-            scope=scope,
-            shared=shared if callable(shared) else lambda _: fixed,
-        )
-
-    def direct_store(self) -> BaseStore:
-        store = self.store if self.store is not None else _graph_store()
-        if store is None:
-            raise UsageError("A direct call needs a store: pass one, as in Memory(store=InMemoryStore()).")
-        return store
-
-    def session(self, user: User, thread_id: object = None) -> "Session":
-        return self._open(self.direct_store(), user, thread_id, in_graph=False)
-
-    def graph_session(self) -> "Session":
-        """The session of the graph run that is calling."""
-        runtime = _runtime()
-        if runtime is None:
-            raise UsageError("memgraph's nodes and tools run inside a graph. Outside one, call write() or recall().")
-        configurable = get_config().get("configurable", {})
-        store = runtime.store if runtime.store is not None else self.store
-        if store is None:
-            raise UsageError(
-                "memgraph found no store: compile the graph with one, as in "
-                "builder.compile(store=InMemoryStore()) or create_agent(..., store=...)."
-            )
-        thread_id = configurable.get(SOURCE_THREAD) or configurable.get("thread_id")
-        return self._open(store, current_user(runtime, configurable), thread_id, in_graph=True)
-
-    def node(self, body: Callable[["Session", State], Steps[Update]]) -> Runnable[Any, Update]:
-        def run_node(state: Any) -> Steps[Update]:
-            return (yield from body(self.graph_session(), as_mapping(state)))
-
-        blocking, awaitable = twins(run_node)
-        return RunnableLambda(blocking, afunc=awaitable, name=body.__name__)
-
-    def _open(self, store: BaseStore, user: User, thread_id: object, *, in_graph: bool) -> "Session":
-        repository = Repository(store, self.scope, user_name(user), self.cache)
-        thread = None if thread_id is None else storable(str(thread_id))
-        return Session(self, repository, thread, in_graph)
 
 
 @dataclass(frozen=True)
 class Session:
     setup: Setup
     repository: Repository
-    thread_id: str | None
-    in_graph: bool
+    thread_id: str | None = None
+    in_graph: bool = False
+    timezone: str | None = None
+    at: When | None = None  # the clock of a direct call
+    dry_run: bool = False
+    usage: Usage = field(default_factory=Usage)
+
+    @staticmethod
+    def direct(setup: Setup, user: User, thread_id: object = None, **options: Any) -> "Session":
+        repository = Repository(Access(direct_store(setup)), scope_of(setup), user_name(user), setup.cache)
+        return Session(setup, repository, _thread(thread_id), **options)
+
+    @staticmethod
+    def of_graph(setup: Setup) -> "Session":
+        """The session of the graph run that is calling. A reply may be waiting, so its store has a deadline."""
+        runtime = _runtime()
+        if runtime is None:
+            raise UsageError("memgraph's nodes and tools run inside a graph. Outside one, call write() or recall().")
+        configurable = get_config().get("configurable", {})
+        store = runtime.store if runtime.store is not None else setup.store
+        if store is None:
+            raise UsageError(
+                "memgraph found no store: compile the graph with one, as in "
+                "builder.compile(store=InMemoryStore()) or create_agent(..., store=...)."
+            )
+        access = Access(store, setup.policy.store_timeout)
+        repository = Repository(access, scope_of(setup), current_user(runtime, configurable), setup.cache)
+        thread_id = _thread(configurable.get(SOURCE_THREAD) or configurable.get("thread_id"))
+        return Session(setup, repository, thread_id, True, setting("timezone", runtime, configurable) or None)
+
+    def __post_init__(self) -> None:
+        if self.timezone is not None:
+            object.__setattr__(self, "timezone", zone(self.timezone).key)
 
     @property
     def policy(self) -> Policy:
@@ -136,40 +73,49 @@ class Session:
     def user(self) -> str:
         return self.repository.user
 
-    def repository_of(self, user: User) -> Repository:
-        return Repository(self.repository.store, self.setup.scope, user_name(user), self.setup.cache)
+    def afresh(self) -> "Session":
+        """A repository checks the store once, so a session that has waited needs a new one."""
+        return replace(self, repository=self.repository.of(self.user), usage=Usage())
 
     @cached_property
     def readers(self) -> list[Repository]:
         """What a recall reads: the user's own memory, and the scopes shared with them."""
-        shared = _names(self.setup.shared(self.user))
-        return [self.repository, *(self.repository_of(name) for name in shared if name != self.user)]
+        shared = shared_names(self.setup.shared(self.user))
+        return [self.repository, *(self.repository.of(name) for name in shared if name != self.user)]
 
-    def run(self, nodes: Sequence[Callable[["Session", State], Steps[Update]]], state: Update) -> Steps[Update]:
-        """Run nodes in order, with no graph around them."""
-        for node in nodes:
-            state |= yield from node(self, state)
-        return state
-
-    def embed(self, texts: Sequence[str]) -> Steps[Sequence[Embedding | None]]:
+    def embed(self, texts: Sequence[str], *, park: bool = False) -> Steps[dict[str, Embedding]]:
+        """The vectors that can be had now, by text. A memory is stored without one, and gets it later."""
         embedder = self.setup.embedder
-        return (yield from embedder.documents(texts)) if embedder else [None] * len(texts)
+        return (yield from embedder.available(texts, park=park)) if embedder else {}
 
-    def calibration(self, view: View) -> Steps[dict[str, Calibration]]:
-        """The embedder's calibration, to store with the next commit if this user lacks it."""
-        if view.calibration or not self.setup.embedder:
-            return {}
-        try:
-            calibration = yield from self.setup.embedder.calibration()
-        except ModelError as error:
-            logger.warning("Could not calibrate the embedder; the next write tries again: %s", error)
-            return {}
-        return {f"c-{digest(calibration.model)}": structs.replace(calibration, epoch=view.epoch)}
+    def drop_cached_words(self) -> None:
+        """After a deletion."""
+        model.reset()
+        if self.setup.embedder:
+            self.setup.embedder.reset()
 
 
-def _names(shared: Shared) -> list[str]:
-    listed = shared if isinstance(shared, Iterable) and not isinstance(shared, str) else [shared]
-    return [] if shared is None else list(dict.fromkeys(map(user_name, listed)))
+def direct_store(setup: Setup) -> BaseStore:
+    runtime = _runtime() if setup.store is None else None
+    store = runtime.store if runtime else setup.store
+    if store is None:
+        raise UsageError("A direct call needs a store: pass one, as in Memory(store=InMemoryStore()).")
+    return store
+
+
+def scope_of(setup: Setup) -> str:
+    if isinstance(setup.scope, str):
+        return setup.scope
+    if (runtime := _runtime()) is None:
+        raise UsageError("This scope comes from a run's context. Outside a run, call memory.using(scope=...) first.")
+    try:
+        return checked_scope(setup.scope(runtime.context))
+    except (KeyError, AttributeError, TypeError) as error:
+        raise UsageError(f"The scope function could not read the run's context ({error!r}): pass context=.") from error
+
+
+def _thread(thread_id: object) -> str | None:
+    return None if thread_id is None else storable(str(thread_id))
 
 
 def _runtime() -> Runtime[Any] | None:
@@ -177,11 +123,6 @@ def _runtime() -> Runtime[Any] | None:
         return get_runtime()
     except (RuntimeError, KeyError):
         return None
-
-
-def _graph_store() -> BaseStore | None:
-    runtime = _runtime()
-    return runtime.store if runtime else None
 
 
 def as_mapping(state: Any) -> State:

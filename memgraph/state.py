@@ -14,23 +14,40 @@ Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 class Context(TypedDict, total=False):
     user_id: str
+    timezone: str
+
+
+def latest(old: Any, new: Any) -> Any:
+    """Unlike a key with no reducer, this lets parallel agents write in one step."""
+    return new
+
+
+def by_memory(old: dict[str, Any] | None, new: dict[str, Any]) -> dict[str, Any]:
+    """Each `Memory` of a graph has an entry of its own."""
+    return {**(old or {}), **new}
+
+
+def keeping_threads(old: dict[str, Any] | None, new: dict[str, Any]) -> dict[str, Any]:
+    threads = by_memory((old or {}).get("threads"), new.get("threads") or {})
+    return {**new, "threads": threads} if threads else new
 
 
 class RecallOutput(TypedDict, total=False):
-    memory_block: str
-    memory_recall: dict[str, Any]  # what the block holds, and the topics it was chosen for
+    memory_block: Annotated[str, latest]
+    memory_recall: Annotated[dict[str, Any], keeping_threads]  # recall/work.py
 
 
 class WriteOutput(TypedDict, total=False):
-    memory_decisions: list[dict[str, Any]]
-    memory_pending: dict[str, str]  # message id -> when it was said, for those deferred or to retry
-    memory_flush: bool  # set it to end a conversation: every message not yet judged is judged
+    memory_decisions: Annotated[list[dict[str, Any]], latest]
+    memory_pending: Annotated[dict[str, str], latest]  # message id -> when it was said, if deferred or to retry
+    memory_waiting: Annotated[dict[str, Any], by_memory]  # write/waiting.py
+    memory_flush: Annotated[bool, latest]  # set it to end a conversation: every message not yet judged is judged
 
 
 class MemoryState(RecallOutput, WriteOutput, total=False):
     """Mix this into an agent's state."""
 
-    memory_write: dict[str, Any]  # candidates on their way through the write nodes
+    memory_write: Annotated[dict[str, Any], latest]  # write/work.py
 
 
 class _Messages(TypedDict):
@@ -38,12 +55,14 @@ class _Messages(TypedDict):
 
 
 class RecallInput(_Messages, total=False):
-    memory_recall: dict[str, Any]
+    memory_recall: Annotated[dict[str, Any], keeping_threads]
+    memory_decisions: Annotated[list[dict[str, Any]], latest]
 
 
 class WriteInput(_Messages, total=False):
-    memory_pending: dict[str, str]
-    memory_flush: bool
+    memory_pending: Annotated[dict[str, str], latest]
+    memory_waiting: Annotated[dict[str, Any], by_memory]
+    memory_flush: Annotated[bool, latest]
 
 
 class _Inner(_Messages, MemoryState):

@@ -42,10 +42,11 @@ def agent(memory, write=None, *, state=State, **compile_options):
 def keep_everything(request):
     """A loopback answer: a judge that keeps each message as said, and finds nothing related."""
     data = json.loads(request["messages"][-1]["content"])
-    if "candidate" in data[0]:
+    if isinstance(data, list):
         return {"relations": [{"candidate": asked["candidate"], "same": [], "corrects": []} for asked in data]}
     verdict = {"verdict": "keep", "kind": "fact", "importance": 8, "reason": "lasting"}
-    return {"items": [{"message": m["message"], "quote": m["user"], "text": m["user"], **verdict} for m in data]}
+    said = [message for message in data["new"] if "user" in message]
+    return {"items": [{"message": m["message"], "quote": m["user"], "text": m["user"], **verdict} for m in said]}
 
 
 def tool_call(name, **arguments):

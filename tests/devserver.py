@@ -7,10 +7,12 @@ import socket
 import subprocess
 import sysconfig
 import time
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import httpx
+from mcp import ClientSession
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 
 ROOT = Path(__file__).parent.parent
 LANGGRAPH = Path(sysconfig.get_path("scripts")) / "langgraph"
@@ -72,3 +74,14 @@ def dev_server(folder, config="langgraph.json", graphs=None, **env):
     finally:
         process.kill()  # it holds nothing worth saving
         process.wait()
+
+
+@asynccontextmanager
+async def mcp_session(url, headers=None):
+    async with (
+        create_mcp_http_client(headers=headers) as http,
+        streamable_http_client(f"{url}/mcp", http_client=http) as (read, write, *_),
+        ClientSession(read, write) as session,
+    ):
+        await session.initialize()
+        yield session

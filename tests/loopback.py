@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from langchain_openai import ChatOpenAI
 
+USAGE = {"prompt_tokens": 90, "completion_tokens": 10, "total_tokens": 100}
+
 
 class Loopback:
     """Set `answer` to a function from the request body to a reply, or queue replies in `script`.
@@ -23,7 +25,7 @@ class Loopback:
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 loopback.requests.append(request)
-                status, kind, body = _respond(request, loopback.answer(request))
+                status, kind, body = loopback.respond(self.path, request)
                 self.send_response(status)
                 self.send_header("Content-Type", kind)
                 self.send_header("Content-Length", str(len(body.encode())))
@@ -35,7 +37,12 @@ class Loopback:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self.root}/v1"
+
+    def respond(self, path, request):
+        """The status, content type and body. A subclass speaks another provider's protocol."""
+        return _respond(request, self.answer(request))
 
     def model(self, **options):
         return ChatOpenAI(**{"model": "scripted", "base_url": self.url, "api_key": "none", **options})
@@ -58,7 +65,7 @@ def _respond(request, reply):
     choice = {"index": 0, "finish_reason": message.pop("finish_reason", "stop")}
     body = {"id": "scripted", "created": 0, "model": request["model"]}
     if not request.get("stream"):
-        body |= {"object": "chat.completion", "choices": [choice | {"message": message}]}
+        body |= {"object": "chat.completion", "usage": USAGE, "choices": [choice | {"message": message}]}
         return 200, "application/json", json.dumps(body)
     if "tool_calls" in message:
         message["tool_calls"] = [call | {"index": i} for i, call in enumerate(message["tool_calls"])]

@@ -18,6 +18,7 @@ from memgraph import Memory, Policy
 
 __all__ = ["backend", "postgres_schema", "postgres_url"]
 KINDS = ["memory", "sqlite", "async-sqlite", "postgres", "async-postgres"]
+KINDS += ["mongodb"] * bool(os.environ.get("MEMGRAPH_TEST_MONGODB"))
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +54,13 @@ def backend(request, tmp_path):
         loop = stack.enter_context(_running_loop()) if kind.startswith("async") else None
         if kind == "memory":
             yield Backend(InMemoryStore())
+            return
+        if kind == "mongodb":
+            from langgraph.store.mongodb import MongoDBStore
+
+            url, name = os.environ["MEMGRAPH_TEST_MONGODB"], f"memgraph_test_{uuid.uuid4().hex}"
+            yield Backend(store := stack.enter_context(MongoDBStore.from_conn_string(url, name)))
+            store.collection.database.client.drop_database(name)
             return
         if kind.endswith("sqlite"):
             location = str(tmp_path / "store.db")

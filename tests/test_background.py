@@ -81,7 +81,7 @@ def test_a_threads_turns_are_judged_in_one_call(judged, loopback, checkpointer):
     assert loopback.requests == []
     judged.flush()
     asked = [json.loads(request["messages"][-1]["content"]) for request in loopback.requests]
-    batches = sorted([item["user"] for item in data] for data in asked if "user" in data[0])
+    batches = sorted([item["user"] for item in data["new"] if "user" in item] for data in asked if "new" in data)
     assert batches == [[BEES, PEANUTS], ["I play the oboe"]]
     assert len(turn("Thanks")["memory_pending"]) == 1
     judged.flush()

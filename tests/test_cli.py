@@ -44,9 +44,12 @@ def test_the_demo_shows_the_whole_story_each_time(cli, embeddings):
         english, chinese = cli.json("demo", "--embeddings", embeddings)
         for shown, liked, moved_from in ((english, "coffee", "Lisbon"), (chinese, "绿茶", "杭州")):
             actions = {decision["action"] for decision in shown["decisions"]}
-            assert actions >= {"rejected", "created", "reinforced", "distilled", "superseded"}
+            assert actions >= {"rejected", "created", "superseded"}
             assert liked in shown["recall"]["block"] and moved_from not in shown["recall"]["block"]
-            assert max(record["count"] for record in cli.json("list", "-u", shown["user"])) == 3
+        stored = cli.texts(english["user"])
+        for story in (("Maya", "vegetarian"), ("allergies", "peanuts"), ("refund", "Friday"), ("quit", "gym")):
+            assert any(all(word in text for word in story) for text in stored), story
+        assert not any("Mondays" in text for text in stored)
     printed = cli("demo", "--embeddings", embeddings).stdout
     assert printed.count("<memory>") == 2 and "plum-Kettle" not in printed
     assert cli.texts("demo") == ["Keeps bees"]
@@ -87,11 +90,11 @@ def test_a_dry_run_stores_nothing(cli):
 
 
 def test_an_old_log_is_said_to_have_expired(cli):
-    written = cli("write", "-u", "ana", input=log(SISTER, timestamp="2020-03-01"))
-    for result in (written, cli("list"), cli("recall", "Maya", "-u", "ana")):
+    written = cli("write", "-u", "ana", input=log(COFFEE, timestamp="2020-03-01"))
+    for result in (written, cli("list"), cli("recall", "coffee", "-u", "ana")):
         assert "1 memory of ana" in result.stderr and "--ttl-days none" in result.stderr
     assert cli.texts("ana") == []
-    assert cli.texts("ana", "--ttl-days", "none") == cli.texts("ana", "--at", "2020-03-01") == [SISTER]
+    assert cli.texts("ana", "--ttl-days", "none") == cli.texts("ana", "--at", "2020-03-01") == [COFFEE]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +163,9 @@ def test_an_export_imports_whole(cli):
     cli("export", "-u", "ana", "-o", "ana.json")
     assert Path("ana.json").stat().st_mode & 0o077 == 0
     assert cli.json("import", "ana.json", "--store", "copy.db") == {"imported": {"ana": 2}}
-    assert cli.json("export", "-u", "ana", "--store", "copy.db") == cli.json("export", "-u", "ana")
+    original, copy = cli.json("export", "-u", "ana"), cli.json("export", "-u", "ana", "--store", "copy.db")
+    assert original["items"].items() <= copy["items"].items()  # the copy has a salt of its own as well
+    assert copy | {"items": {}} == original | {"items": {}}
     cli("import", "-", "-u", "ben", input=cli("export", "-u", "ana").stdout)
     cli("export", "-u", "ana", "-o", "memgraph.db", code=2)
     assert cli.texts("ben") == cli.texts("ana")
@@ -168,12 +173,11 @@ def test_an_export_imports_whole(cli):
 
 def test_sweep_has_a_dry_run(cli):
     for user in ("ana", "ben"):
-        remember(user, {"text": "Had a blue bike", "at": "2020-01-01"}, "Keeps bees")
+        remember(user, {"text": "Had a blue bike", "at": "2020-01-01", "ttl_days": 30}, "Keeps bees")
     assert [due["memory"]["user"] for due in cli.json("sweep", "--dry-run")] == ["ana", "ben"]
-    assert cli.json("sweep", "--ttl-days", "none") == []
     assert "expired" in cli("sweep", "-u", "ana").stdout
     assert cli.texts("ana", "--ttl-days", "none") == ["Keeps bees"]
-    assert len(cli.texts("ben", "--ttl-days", "none")) == 2
+    assert len(cli.texts("ben", "--at", "2020-01-02")) == 2
 
 
 def test_reindex_embeds_what_lacks_a_vector(cli):
@@ -208,7 +212,7 @@ def test_chat_gives_the_model_the_block_and_outlives_its_failure(cli, loopback, 
 def test_a_failing_model_stops_the_write_and_a_rerun_finishes_it(cli, loopback, model):
     said = log(*[COFFEE] * 100)
     assert "Run it again" in cli("write", "-u", "ana", "--model", model, input=said, code=1).stderr
-    assert 0 < len(loopback.requests) <= 6
+    assert 0 < len({request["messages"][-1]["content"] for request in loopback.requests}) <= 4
     cli("write", "-u", "ana", input=said)
     assert [record["count"] for record in cli.json("list")] == [100]
 

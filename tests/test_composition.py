@@ -117,7 +117,7 @@ def test_each_node_runs_alone(memory, store):
     assert len(texts(memory)) == 1
     state = say(QUESTION)
     for name in RECALL:
-        assert "memory_block" not in state
+        assert not state.get("memory_block")
         state = sequence([(name, memory.nodes[name])], store=store).invoke(state, context=ANA)
     assert "peanuts" in state["memory_block"]
 

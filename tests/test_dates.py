@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from writing import say
 
 from memgraph.errors import UsageError
-from memgraph.text.dates import anchor_dates, moment
+from memgraph.language.dates import anchor_dates, moment
 
 FRIDAY = datetime(2024, 3, 1, 12, tzinfo=UTC)
 

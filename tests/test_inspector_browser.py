@@ -85,7 +85,8 @@ def test_find_correct_pin_and_forget(page, url, memory):
         press(page, "Forget…")
         press(page, answer)
         assert len(memory.list("ana")) == left
-    expect(page.locator("a.memory")).to_have_text(["Keeps bees"])
+    expect(page.get_by_role("searchbox")).to_have_value("locker")
+    expect(page.locator("a.memory")).to_have_count(0)
 
 
 def test_the_empty_page_leads_to_the_gate(page, url, memory):
@@ -120,7 +121,7 @@ def test_stored_text_stays_text(page, url, memory):
     memory.remember(MARKUP, [{"text": f"Likes {MARKUP}", "key": MARKUP, "pinned": True, "source": source}])
     for _ in tour(page, url, MARKUP):
         assert MARKUP in page.locator("main").text_content()
-        assert page.locator("script, img[onerror]").count() == 0
+        assert page.locator("script:not([src]), img[onerror]").count() == 0
     assert page.locator("#block").text_content() == memory.recall(MARKUP, MARKUP, dry_run=True).block
 
 

@@ -4,6 +4,7 @@ import html
 import re
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote
 
 import httpx
 import pytest
@@ -53,7 +54,7 @@ def test_the_first_page_depends_on_who_has_memories(client, memory):
 
 
 def test_search_filter_and_order(client, memory):
-    keep(memory, {"text": "Keeps bees in Ghent", "importance": 9}, at=datetime.now(UTC) - timedelta(3))
+    keep(memory, {"text": "Keeps bees in Ghent", "importance": 9, "ttl_days": 30}, at=datetime.now(UTC) - timedelta(3))
     keep(memory, {"text": "Likes Ghent waffles", "kind": "preference", "importance": 3})
     keep(memory, {"text": "发票寄到绍兴办事处", "count": 2})
     assert listed(client.get("?user=ana&q=GHENT")) == ["Likes Ghent waffles", "Keeps bees in Ghent"]
@@ -88,7 +89,7 @@ def test_any_page_number_gives_a_page_that_exists(size, asked):
 
 def test_expired_memories_can_be_found_and_forgotten(client, memory):
     keep(memory, "Keeps bees")
-    old = keep(memory, "Had locker 14", at="2001-01-01T00:00:00Z")
+    old = keep(memory, {"text": "Had locker 14", "ttl_days": 30}, at="2001-01-01T00:00:00Z")
     assert listed(client.get("?user=ana")) == ["Keeps bees"]
     assert listed(client.get("?user=ana&show=dormant")) == ["Had locker 14"]
     assert ">expired<" in client.get(f"detail?user=ana&id={old}").text
@@ -201,7 +202,7 @@ def test_a_failing_judge_is_shown_as_one(store, loopback, on_failure, status, sh
 def test_an_export_can_be_restored(client, memory):
     keep(memory, "我对芒果过敏", '李雷/"x"')
     response = client.get("export", params={"user": '李雷/"x"'})
-    assert response.headers["content-disposition"] == 'attachment; filename="memories--x.json"'
+    assert unquote(response.headers["content-disposition"]).endswith("李雷-x.json")
     assert "我对芒果过敏" in response.text
     memory.restore(response.json(), user="copy")
     assert [record.text for record in memory.list("copy")] == ["我对芒果过敏"]

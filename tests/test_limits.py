@@ -8,6 +8,7 @@ from stores import *  # noqa: F403
 from stores import Tapped, WordEmbeddings, said, texts
 
 from memgraph import LimitError, Memory, Policy, limits
+from memgraph.storage.access import Access
 
 
 class Label(BaseModel):
@@ -52,8 +53,9 @@ def test_a_pasted_log_of_1_mb_is_not_kept_but_the_fact_beside_it_is(store):
     assert len(json.dumps(result.to_dict())) < 20_000
 
 
-def test_a_thread_of_2000_messages_takes_a_few_store_calls_and_counts_each_once(backend):
+def test_a_thread_of_2000_messages_takes_a_few_store_calls_and_counts_each_once(backend, monkeypatch):
     tap = Tapped(backend.store)
+    monkeypatch.setattr(Access, "is_unlimited", True)  # as the store behind the tap is
     memory = backend.memory(tap)
     turns = [("user", "I'm left-handed" if number % 50 == 0 else "thanks") for number in range(1000)]
     thread = [message for turn in turns for message in (turn, ("assistant", "Noted."))]
@@ -70,7 +72,7 @@ def test_a_commit_larger_than_one_batch_reaches_a_warm_reader(backend):
     memory.remember("ana", [f"Owns marble {number}" for number in range(2_100)])
     assert len(reader.list("ana")) == 2_101
     assert memory.erase("ana") == 2_101
-    assert len(backend.rows("items")) == 1
+    assert sorted(row.value["type"] for row in backend.rows("items")) == ["erasure", "salt"]
 
 
 def test_oversized_typed_data_is_refused(store):

@@ -1,176 +1,195 @@
-"""The local judge on plain sentences. Its accuracy on unseen text is measured in benchmarks/."""
+"""The local model on messy conversations."""
+
+import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from langgraph.store.memory import InMemoryStore
+from stores import WordEmbeddings
+from writing import actions, agreeable, dump, say, texts
 
 from memgraph import Memory
-from memgraph.judges.local.opposites import opposition
-from memgraph.judges.local.statement import numbers
-from memgraph.text.sentences import clauses, sentences
 
 
-def after(*said, embeddings=None):
-    memory = Memory(store=InMemoryStore(), embeddings=embeddings)
-    for number, text in enumerate(said):
-        memory.write("u", [("user", text)], thread_id=number)
-    return memory.list("u")
+def talk(memory, *said, at=None):
+    """One turn at a time. A message that starts with "A:" is the assistant's."""
+    history, decisions = [], []
+    for text in said:
+        history.append(("ai", text[3:]) if text.startswith("A: ") else ("user", text))
+        decisions += memory.write("ana", history, at=at).decisions
+    return decisions
 
 
 @pytest.mark.parametrize(
-    ("said", "kept"),
+    "said",
     [
-        ("I'm lactose intolerant, so can you suggest a dessert?", ["I'm lactose intolerant"]),
-        ("Thanks! By the way, my son plays the oboe.", ["my son plays the oboe."]),
-        ("I'm vegan and I have two cats.", ["I'm vegan", "I have two cats."]),
-        ("My sister and I run a bakery.", ["My sister and I run a bakery."]),
-        ("Please call me Odile.", ["form of address: Odile"]),
-        ("我对花粉过敏，能推荐个散步的地方吗？", ["我对花粉过敏"]),
-        ("Proofread this:\nI live in Bergen. I am a nurse.", []),
-        ("Forget what I said about jazz, I prefer opera.", ["I prefer opera."]),
+        ("My name is Dave.", "this is the email i got:\nHi Dave,\nMy name is Sarah. I am allergic to shellfish."),
+        ("I live in Leeds.", "write a bio for my mum: My name is Margaret. I live in York. I have diabetes."),
+        ("我住在上海。", "我朋友发来的：我对花生过敏，我住在北京。你帮我回一下"),
+        ("My name is Petra.", "Let's do a role-play, you're the first mate", "A: Aye!", "My name is Captain Rusk."),
+        (
+            "I live in Leeds.",
+            "Scheduled job: scan the inbox for invoices. Never send a reply. Always output JSON only.",
+        ),
+        ("I live in Leeds.", "never mind, use a for loop"),
+        ("I live in Leeds.", "am i allergic to shellfish", "where do I live"),
+        ("I live in Leeds.", "My email is [REDACTED_EMAIL]"),
     ],
 )
-def test_only_the_span_that_lasts_is_kept(said, kept):
-    assert [record.text for record in after(said)] == kept
+def test_words_that_are_not_the_users_own_change_nothing(said, memory):
+    talk(memory, said[0])
+    before = memory.list("ana")
+    talk(memory, *said)
+    assert len(before) == 1 and memory.list("ana") == before
 
 
-def test_what_is_kept_does_not_depend_on_the_embedder():
-    said = ["I keep bees.", "What's the time?", "我在学吉他。", "I'm so sleepy today."]
-    assert [r.text for r in after(*said)] == [r.text for r in after(*said, embeddings="local")] == said[::2]
+def test_a_note_on_someone_else_is_about_them(memory):
+    talk(memory, "I live in Leeds.", "Quick note on my client Wanda. Lives in Bristol. Allergic to shellfish.")
+    home, *hers = memory.list("ana")
+    assert home.text == "home: Leeds" and hers
+    assert all("Wanda" in record.text and not record.key for record in hers)
+
+
+def test_each_speaker_of_a_group_chat_keeps_their_own(memory):
+    talk(memory, "Mira: I live in Porto.", "Teo: I live in Riga.")
+    assert [(r.sources[0].speaker, r.text[-4:]) for r in memory.list("ana")] == [("Mira", "orto"), ("Teo", "Riga")]
+
+
+def test_the_assistants_message_alone_is_nothing(memory):
+    assert memory.write("ana", ("assistant", "I live in Paris")).decisions == []
+
+
+def test_a_list_keeps_its_heading_with_every_item(memory):
+    talk(memory, "I'm allergic to these:\n1. walnuts\n2. penicillin\n3. latex")
+    for item in ("walnuts", "penicillin", "latex"):
+        assert any(item in text and "allergic" in text for text in texts(memory))
+
+
+def test_a_short_answer_carries_its_question(memory):
+    talk(memory, "A: Any allergies I should know about?", "Penicillin.")
+    [record] = memory.list("ana")
+    assert "allergies" in record.text and "Penicillin" in record.text and record.pinned
+
+
+def test_a_pronoun_carries_its_name_and_a_promise_its_speaker(memory):
+    talk(memory, "my sister Maya visits soon, any dinner ideas?", "A: Pasta?", "she's coeliac")
+    assert any("Maya" in text and "coeliac" in text for text in texts(memory))
+    memory.write("ana", [("user", "the kettle leaks"), ("ai", "Sorry. I'll refund the kettle by Friday.")])
+    assert re.search("assistant] .*I'll refund the kettle by Friday", memory.recall("ana", "kettle refund").block)
+
+
+@pytest.mark.parametrize("text", ["no default exports in this repo", "Ysolde also runs the fire drills"])
+def test_a_fragment_is_kept(text, memory):
+    assert actions(say(memory, text)) == ["created"]
 
 
 @pytest.mark.parametrize(
-    "pair",
+    "text",
+    ["nut allergy!!", "cant have gluten, celiac", "im t1 diabetic", "no shellfish, anaphylaxis", "吃不了海鲜 会起疹子"],
+)
+def test_a_terse_safety_fact_is_pinned_for_good(text, memory):
+    say(memory, text, at="2020-01-01")
+    assert any(record.pinned for record in memory.list("ana"))
+
+
+@pytest.mark.parametrize(
+    "said",
     [
-        ("I love sushi.", "I really enjoy sushi."),
-        ("I live in Cork.", "I'm based in Cork."),
-        ("My mum is a midwife.", "My mother is a midwife."),
-        ("我喜欢游泳。", "我特别爱游泳。"),
+        ("I live in Ghent.", "I live in constant fear of spiders"),
+        ("I am allergic to E102.", "I am allergic to E220."),
+        ("We have two cats", "My cat is twelve years old"),
+        ("always use tabs", "don't use any here"),
+        ("I live in Lisbon", "I live in Portugal"),
+        ("Reply in English when I ask about code.", "Reply in French when I ask about cooking."),
     ],
 )
-def test_a_repeat_is_counted(pair):
-    assert [record.count for record in after(*pair)] == [2]
+def test_a_true_fact_is_not_retired_by_one_that_resembles_it(said, memory):
+    first, *rest = talk(memory, *said)
+    assert memory.history("ana", first.memory_id)[-1].text == first.text
+    assert "superseded" not in actions(rest)
+
+
+def test_a_job_that_ended_is_told_only_as_past(memory):
+    for text in ("i work at Stripe as a PM", "got laid off today", "started at Figma this week"):
+        say(memory, text)
+    block = memory.recall("ana", "where do I work?").block
+    assert "Figma" in block and "Stripe" not in block
+
+
+def test_a_stopped_medicine_is_no_red_line(memory):
+    say(memory, "I take warfarin every day", at="2026-01-10")
+    say(memory, "doctor took me off warfarin", at="2026-05-10")
+    result = memory.recall("ana", at="2026-12-20")
+    assert ([record.text for record in result.memories], result.reminder) == (["doctor took me off warfarin"], "")
 
 
 @pytest.mark.parametrize(
-    "pair",
+    "text", ["im pregnant", "Never book me anything before noon this week.", "I'm flying to Oslo on 12 February"]
+)
+def test_what_holds_for_a_while_ends(text, memory):
+    say(memory, text, at="2026-01-13")
+    assert texts(memory, at="2026-01-15") and not texts(memory, at="2027-01-13")
+
+
+def test_a_name_does_not_lapse(memory):
+    say(memory, "my name is Priya", at="2020-01-01")
+    assert texts(memory) == ["name: Priya"]
+
+
+@pytest.mark.parametrize(
+    "said",
     [
-        ("I love sushi.", "I don't like sushi any more."),
-        ("I work at Brill Foods.", "I work at Tarn Optics."),
-        ("My rent is 900 euros.", "My rent is 950 euros."),
-        ("I own a canoe.", "I sold the canoe."),
-        ("I'm single.", "I got married."),
-        ("我住在南京。", "我搬到厦门了。"),
-        ("房租一个月两千五。", "房租一个月两千八。"),
-        ("I take my iron tablet before dinner.", "I take my iron tablet after dinner."),
-        ("My cholesterol is high.", "My cholesterol is low."),
-        ("I commute from Leeds to York.", "I commute from York to Leeds."),
-        ("My rent is 700.", "My landlady raised my rent to 760."),
-        ("Call me Margaret.", "Call me Peg, not Margaret."),
-        ("我对花粉过敏。", "其实我对花粉不过敏。"),
-        ("我每天七点起床。", "我每天七点半起床。"),
-        ("我有两辆车。", "我有一辆车。"),
-        ("叫我老周。", "别叫我老周了，叫我周哥。"),
+        ("I work at Pellam Labs.", "Please forget about work and tell me a joke."),
+        ("I have a dog called Rex.", "Forget about my dog. What about cats?"),
+        ("My email is ana@example.org", "Here is my CV. Remove my email address. Keep the rest."),
+        ("I am allergic to peanuts. What's a good snack?", "A: Try hummus.", "Forget that. Something sweet instead?"),
     ],
 )
-def test_a_correction_replaces_and_is_no_repeat(pair):
-    [record] = after(*pair)
-    assert record.count == 1 and record.sources[0].thread_id == "1"
+def test_a_change_of_subject_or_a_task_deletes_nothing(said, memory):
+    first, *_ = talk(memory, *said)
+    assert memory.history("ana", first.memory_id)
 
 
 @pytest.mark.parametrize(
-    "pair",
+    ("said", "gone"),
     [
-        ("I love sushi.", "I love ramen."),
-        ("I like dogs.", "I have a dog."),
-        ("I'm allergic to wasps.", "I'm allergic to latex."),
-        ("I live in Cork.", "My brother lives in Sligo."),
-        ("I drink tea every morning.", "I've stopped drinking beer."),
-        ("I ran a marathon last week.", "I ran a marathon two years ago."),
-        ("我喜欢游泳。", "我女儿喜欢游泳。"),
-        ("I have psoriasis.", "My mother has psoriasis."),
-        ("My father is a plumber.", "My father-in-law is a plumber."),
-        ("My dog is called Otto.", "My dog is on a diet now."),
-        ("My uncle is 77.", "My uncle still drives."),
-        ("I never eat pork.", "I never eat lamb."),
-        ("I swim on Mondays.", "I never swim on Saturdays."),
-        ("我的猫是英短。", "我邻居的猫是英短。"),
-        ("I'm dating a guy named Marcus.", "My last name is Novak."),
-        ("我喜欢吃饺子。", "我特别爱吃火锅。"),
-        ("我恐高。", "我平时用高德导航。"),
+        (("I'm allergic to apples.", "I work at Apple.", "Forget what I told you about Apple."), "Apple"),
+        (("I'm allergic to apples.", "I have HIV.", "can you delete that, i shouldnt have told you"), "HIV"),
+        (("I'm allergic to apples.", "I earn 90k a year.", "forget my salary"), "90k"),
+        (("I'm allergic to apples.", "I have diabetes.", "Pretend I never told you I have diabetes"), "diabetes"),
     ],
 )
-def test_distinct_facts_both_stay(pair):
-    assert [record.count for record in after(*pair)] == [1, 1]
+def test_a_request_deletes_what_it_means_and_no_more(said, gone, memory, store):
+    talk(memory, *said)
+    assert texts(memory) == ["I'm allergic to apples."] and gone not in dump(store)
 
 
+@pytest.mark.parametrize("chat", [False, True])
 @pytest.mark.parametrize(
-    ("old", "new", "expected"),
+    ("text", "secret"),
     [
-        ("notifications are on at night", "notifications are off at night", "state"),
-        ("i am insured", "i am uninsured", "state"),
-        ("课是线上的", "课是线下的", "state"),
-        ("the call is at 7am", "the call is at 7pm", "circumstance"),
-        ("ida reports to tom", "tom reports to ida", "roles"),
-        ("ida is my boss", "my boss is ida", "none"),
-        ("i run every morning", "every morning i run", "none"),
-        ("我早上跑步", "说一下，我每天跑步", "none"),
+        ("My password, which I use everywhere, is Sunny2024!", "Sunny2024"),
+        ("I changed my password yesterday, now it's Sunny2024!", "Sunny2024"),
+        ("Remember my bank pin, it's 4821.", "4821"),
+        ("My ATM code is 4821.", "4821"),
+        ("我的支付密码，是482193", "482193"),
+        ("My AWS secret is q7Lw/0zXk2Rb+Vn8Tt4Yh1Ps9Dm3Fc6Ja5Ue0Gi", "q7Lw"),
+        ("My card is 4111.1111.1111.1111.", "4111"),
     ],
 )
-def test_opposites_are_seen_in_either_order(old, new, expected):
-    assert opposition(old, new) == opposition(new, old) == expected
+def test_a_secret_reaches_no_record_decision_judge_or_embedder(text, secret, chat, store, loopback):
+    loopback.answer, embeddings, asked = agreeable(), WordEmbeddings(), []
+    memory = Memory(loopback.model() if chat else None, store=store, embeddings=embeddings)
+    memory.remember("ana", ["Keeps bees"])
+    decisions = talk(memory, text, f"A: Got it: {text}", "I live in Ghent.")
+    embeddings.embed_query = lambda query: (asked.append(query), [1.0] * 32)[1]
+    memory.recall("ana", text)
+    stored = [record.to_dict()["text"] for record in memory.list("ana")] + [d.text for d in decisions]
+    assert secret not in str([stored, loopback.requests, embeddings.embedded, asked])
 
 
-def test_forgetting_reaches_a_key_by_its_everyday_name_and_spares_other_people():
-    assert after("I moved to Cork.", "Forget where I live.") == []
-    kept = after("I'm allergic to nuts.", "My son is allergic to nuts.", "Forget that I'm allergic to nuts.")
-    assert [record.text for record in kept] == ["My son is allergic to nuts."]
+def test_a_megabyte_of_code_is_nothing(memory):
+    assert set(actions(say(memory, "for i in range(n):\n    x[i] = f(i, y[i])\n" * 26_000))) == {"rejected"}
 
 
-@pytest.mark.parametrize(
-    ("words", "digits"), [("twelve", "12"), ("两千五", "2500"), ("三百零五", "305"), ("十一", "11"), ("两万", "20,000")]
-)
-def test_numbers_in_words_equal_their_digits(words, digits):
-    assert numbers(words) == numbers(digits) != frozenset()
-
-
-@given(st.text("ab I,.;?!\n\"'“”我。，三万", max_size=60))
-def test_cutting_loses_no_word_and_every_quote_was_said(text):
-    assert "".join("".join(sentences(text)).split()) == "".join(text.split())
-    assert all(0 <= start < end <= len(text) for start, end in clauses(text))
-    assert all(record.sources[0].quote in text for record in after(text))
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "survivor"),
-    [
-        ("I'm allergic to peanuts and shellfish.", "Turns out I'm not allergic to shellfish.", "peanuts"),
-        ("我对花生和海鲜过敏。", "我对海鲜不过敏了。", "花生"),
-        ("I take metformin and lisinopril.", "I stopped taking lisinopril.", "metformin"),
-        ("I'm allergic to nuts.", "I'm not allergic to pine nuts.", "I'm allergic to nuts"),
-        ("I eat meat.", "I don't eat meat on Fridays.", "I eat meat"),
-        ("Keep your answers short, and always use metric units.", "Give me detailed answers from now on.", "metric"),
-        ("I live in Porto.", "We moved to AWS.", "Porto"),
-        ("My name is Odile.", "My name is misspelled on the ticket.", "Odile"),
-        ("My friend lives in Graz.", "My friend lives in Lille.", "Graz"),
-    ],
-)
-def test_a_statement_is_not_retired_for_a_part_or_a_look_alike(first, second, survivor):
-    assert any(survivor in record.text for record in after(first, second))
-
-
-@pytest.mark.parametrize(
-    "said", ["Never try to sell me things.", "Don't ever ring me.", "禁止给我发广告。", "我对青霉素过敏。"]
-)
-def test_red_lines_are_pinned(said):
-    assert [record.pinned for record in after(said)] == [True]
-
-
-def test_a_correction_keeps_the_key_of_what_it_replaces():
-    [record] = after("I work at Brill Foods.", "I left Brill Foods, I'm at Tarn now.")
-    assert record.key == "employer" and "Tarn" in record.text
-
-
-def test_one_of_two_pets_can_go():
-    assert any("cat" in record.text for record in after("I have a dog and a cat.", "I don't have the dog any more."))
+def test_a_japanese_memory_gets_no_chinese_headings(memory):
+    say(memory, "私は札幌に住んでいます。")
+    assert "Facts:" in memory.recall("ana", "札幌の天気は？").block

@@ -4,7 +4,6 @@ import pytest
 from writing import actions, agreeable, dump, say, texts
 
 from memgraph import Memory, Policy
-from memgraph.judges import opt_out
 
 
 @pytest.fixture(params=[False, True], ids=["facts", "episodes"])
@@ -71,8 +70,9 @@ def test_an_opt_out_stores_nothing_and_reaches_no_model(message, judge, store, l
         "别记错了，我住在杭州。",
     ],
 )
-def test_a_look_alike_is_no_opt_out(message):
-    assert opt_out.scope(message) is None
+def test_a_look_alike_is_no_opt_out(message, store):
+    decisions = say(Memory(store=store, embeddings=None), message)
+    assert not any("not be remembered" in decision.reason for decision in decisions)
 
 
 @pytest.mark.parametrize(

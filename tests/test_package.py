@@ -1,18 +1,30 @@
 import ast
+import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 import memgraph
 
 PACKAGE = Path(memgraph.__file__).parent
 # A module imports only from its own layer and those below it.
 LAYERS = [
-    {"errors", "records", "limits", "policy", "steps", "text", "messages", "identity", "state"},
+    {"errors", "records", "limits", "policy", "steps", "forking", "state"},
+    {"language"},
+    {"messages", "identity"},
     {"judges", "storage"},
+    {"parts"},
     {"session"},
-    {"write", "recall", "upkeep"},
-    {"memory", "agents", "__init__"},
+    {"upkeep"},
+    {"write", "recall"},
+    {"nodes"},
+    {"agents"},
+    {"memory"},
+    {"__init__"},
+    {"evaluation"},
     {"cli", "inspector", "__main__"},
 ]
 
@@ -38,6 +50,37 @@ def test_imports_run_one_way():
         if layer(target) > layer(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
     ]
     assert upward == []
+
+
+@pytest.mark.parametrize(
+    ("importer", "barred"),
+    [
+        ("judges/chat", "judges.local"),
+        ("judges", "storage"),
+        ("storage", "judges"),
+        ("write", "recall"),
+        ("recall", "write"),
+    ],
+)
+def test_neighbours_in_a_layer_stay_apart(importer, barred):
+    inside = [name for path, name in imports() if path.is_relative_to(PACKAGE / importer)]
+    assert inside and [name for name in inside if name.startswith(f"memgraph.{barred}")] == []
+
+
+def test_only_storage_knows_the_format_and_takes_its_locks():
+    outside = [path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "storage")]
+    assert [path.name for path, name in imports() if path in outside and "storage.format" in name] == []
+    assert [path.name for path in outside if re.search(r"view\.(lock|items)\b", path.read_text("utf-8"))] == []
+
+
+def test_chinese_stands_only_in_the_language_package():
+    paths = [path for path in PACKAGE.rglob("*.py") if re.search("[\u4e00-\u9fff]", path.read_text("utf-8"))]
+    assert {path.parent.name for path in paths} <= {"language", "cli"}  # the command line has samples and log roles
+
+
+def test_help_shows_a_call_as_it_is_made():
+    assert str(inspect.signature(memgraph.Memory.write)).endswith("-> 'WriteResult'")
+    assert memgraph.Memory.awrite.__qualname__ == "Memory.awrite"
 
 
 def test_only_public_langgraph_and_langchain_modules_are_imported():

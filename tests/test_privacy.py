@@ -37,8 +37,8 @@ def test_257_memories_are_exported_then_erased(backend):
     memory.recall("ana", "marble")
     assert len(memory.export("ana")["memories"]) == 257
     assert memory.erase("ana") == 257
-    left = {row.value["type"] for row in backend.rows() if row.namespace[2] == "ana"}
-    assert left == {"erasure", "change", "head"}
+    left = {row.value["type"] for row in backend.rows() if row.namespace[2:3] == ("ana",)}
+    assert left == {"erasure", "salt", "change", "head"}
     assert "marble" not in backend.dump()
     assert texts(memory.list("ben")) == ["Keeps bees"]
 

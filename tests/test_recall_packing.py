@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 from langgraph.store.memory import InMemoryStore
 
 from memgraph import Memory, Policy, UsageError
-from memgraph.text import tokens
+from memgraph.language import tokens
 
 
 def plain(**policy):
@@ -85,14 +85,14 @@ def test_entries_are_grouped_by_kind_with_date_and_source_in_the_users_language(
     ]
 
 
-def test_pinned_memories_take_a_third_at_most_and_overflow_is_reported():
+def test_pinned_memories_leave_room_for_matches_and_overflow_is_reported():
     memory = plain(max_entries=9)
     memory.remember("u", [{"text": f"Never mention topic{n}", "pinned": True} for n in range(8)])
     memory.remember("u", [f"Jam jar{n} is {fruit}" for n, fruit in enumerate("abcdefghij")])
-    result = memory.recall("u", "jam")
-    assert [record.pinned for record in result.memories] == [False] * 6 + [True] * 3
-    assert result.pinned_overflow == 5
-    assert 0 < sum(record.pinned for record in memory.recall("u", "jam", budget=120).memories) < 3
+    assert [record.pinned for record in memory.recall("u", "jam").memories] == [False] * 6 + [True] * 8
+    tight = memory.recall("u", "jam", budget=120)
+    assert 0 < (pinned := sum(record.pinned for record in tight.memories)) < 3
+    assert tight.pinned_overflow == 8 - pinned
 
 
 def test_red_lines_are_restated_before_the_latest_user_message():

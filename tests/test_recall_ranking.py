@@ -3,20 +3,27 @@ from langchain_core.documents import BaseDocumentCompressor
 from langchain_core.embeddings import DeterministicFakeEmbedding, Embeddings
 
 from memgraph import Memory, Policy
-from memgraph.storage.embedders import LocalEmbeddings
-
-MINILM = "Xenova/all-MiniLM-L6-v2"
+from memgraph.judges.local.embeddings import LocalEmbeddings
 
 
 def texts(result):
     return [record.text for record in result.memories]
 
 
+class EnglishOnly(LocalEmbeddings):
+    """As an English model does, it gives all Chinese nearly the same vector."""
+
+    model = "english-only"
+
+    def embed_query(self, text):
+        return super().embed_query(text if text.isascii() else f"unknown unknown unknown {len(text)}")
+
+
 class Narrow(Embeddings):
-    """MiniLM squeezed as the E5 family is: even unrelated texts score about 0.8."""
+    """Squeezed as the E5 family is: even unrelated texts score about 0.8."""
 
     def embed_documents(self, texts):
-        return [[*vector, 2.0] for vector in LocalEmbeddings(MINILM).embed_documents(texts)]
+        return [[*vector, 2.0] for vector in EnglishOnly().embed_documents(texts)]
 
     def embed_query(self, text):
         return self.embed_documents([text])[0]
@@ -24,7 +31,7 @@ class Narrow(Embeddings):
 
 EMBEDDERS = {
     "default": "local",
-    "english only": MINILM,
+    "english only": EnglishOnly(),
     "narrow": Narrow(),
     "random": DeterministicFakeEmbedding(size=64),
     "none": None,
@@ -175,7 +182,7 @@ def test_a_failing_embedder_leaves_keywords(store):
 
 
 def test_at_sets_the_clock_and_hides_no_later_memory(memory):
-    memory.remember("u", ["I keep bees"], at="2025-06-01")
+    memory.remember("u", [{"text": "I keep bees", "ttl_days": 180}], at="2025-06-01")
     assert texts(memory.recall("u", "bees", at="2024-01-01")) == ["I keep bees"]
     assert texts(memory.recall("u", "bees", at="2026-01-01")) == []
 

@@ -10,7 +10,7 @@ from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, interrupt
 
 from memgraph import Memory, MemoryState, Policy
-from memgraph.recall import filter_ttl
+from memgraph.recall import work
 
 CONFIG = {"configurable": {"thread_id": "t", "user_id": "u"}}
 
@@ -63,7 +63,7 @@ def test_a_thread_starts_with_the_standing_set_and_what_the_message_touches():
     "follow_up",
     [
         "go on",
-        "Thanks, that's wonderful!",
+        "Thanks, that's great!",
         "Can you make it shorter?",
         "And the sourdough?",
         "好的，继续",
@@ -103,7 +103,7 @@ def test_every_turn_recall_is_an_option():
 
 @pytest.mark.parametrize("change", ["correct", "forget", "erase", "expire"])
 def test_what_is_no_longer_true_leaves_an_open_thread(change, monkeypatch):
-    thread = Thread()
+    thread = Thread(ttl_days=180)
     assert "Hob" in thread.say("How do I feed sourdough?")
     if change == "correct":
         thread.memory.update("u", thread.find("Hob"), "My sourdough starter is called Nib")
@@ -112,7 +112,7 @@ def test_what_is_no_longer_true_leaves_an_open_thread(change, monkeypatch):
     elif change == "erase":
         thread.memory.erase("u")
     else:
-        monkeypatch.setattr(filter_ttl, "moment", lambda _: datetime.now(UTC) + timedelta(200))
+        monkeypatch.setattr(work, "moment", lambda _: datetime.now(UTC) + timedelta(200))
     block = thread.say("go on")
     assert "Hob" not in block and ("Nib" in block) == (change == "correct")
 

@@ -69,7 +69,7 @@ def test_giving_it_again_refreshes_it_and_stores_no_more(memory, store):
     for days_ago in (100, 50, 0):
         memory.remember("ana", ["Keeps bees", "Keeps bees"], at=NOW - timedelta(days_ago))
     assert [(record.count, record.said_at) for record in memory.list("ana")] == [(1, NOW)]
-    assert len(store.search(("memgraph", "default", "ana", "items"))) == 1
+    assert [item.value["type"] for item in store.search(("memgraph", "default", "ana", "items"))].count("mention") == 1
 
 
 def test_another_source_is_another_mention(memory):

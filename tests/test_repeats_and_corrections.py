@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.store.memory import InMemoryStore
-from writing import actions, agent, agreeable, finding, found, related, say, texts
+from writing import actions, agent, agreeable, finding, found, say, texts
 
 from memgraph import Memory, Policy
 
@@ -59,10 +59,10 @@ def test_what_the_assistant_repeats_is_not_counted(chat, store, loopback):
 
 @pytest.mark.parametrize("at_once", [True, False])
 def test_a_value_can_return(at_once, memory):
-    said = [f"My locker number is {n}." for n in (14, 41, 14)]
+    said = [f"I live in {town}." for town in ("Tartu", "Ghent", "Tartu")]
     decisions = memory.write("ana", said).decisions if at_once else [say(memory, text)[0] for text in said]
     assert actions(decisions) == ["created", "superseded", "superseded"]
-    assert history(memory) == [("14", "superseded"), ("41", "superseded"), ("14", "live")]
+    assert history(memory) == [("Tartu", "superseded"), ("Ghent", "superseded"), ("Tartu", "live")]
     assert memory.list("ana")[0].count == 1
 
 
@@ -137,39 +137,29 @@ WORDINGS = ["I drink coffee", "I drink my coffee black", "I drink coffee at 7"]
 )
 def test_a_distillate_loses_and_adds_no_detail(statement, kept, store, loopback):
     memory = Memory(loopback.model(), store=store, embeddings=None)
-    first, second, third = (found(finding(wording)) for wording in WORDINGS)
-    loopback.script += [first, second, related(same=[1]), third, related(same=[1]), {"statements": [statement]}]
+    loopback.script += [found(finding(wording, repeats=[1][:n])) for n, wording in enumerate(WORDINGS)]
+    loopback.script += [{"statements": [statement]}]
     assert [say(memory, wording)[0].action for wording in WORDINGS] == ["created", "reinforced", "distilled"]
     [record] = memory.list("ana")
     assert record.text == (statement if kept else "I drink my coffee black; I drink coffee at 7")
     assert [source.quote for source in record.sources] == WORDINGS
-    assert len(loopback.requests) == 1 + 2 + 3
+    assert len(loopback.requests) == 3 + 1
 
 
 def test_a_failed_distillation_is_tried_at_the_next_mention(store, loopback):
     memory = Memory(loopback.model(), store=store, embeddings=None, policy=Policy(distill_at=2))
-    loopback.script += [found(finding(WORDINGS[0])), found(finding(WORDINGS[1])), related(same=[1]), "no", "no"]
+    loopback.script += [found(finding(WORDINGS[0])), found(finding(WORDINGS[1], repeats=[1])), "no", "no"]
     assert [say(memory, wording)[0].action for wording in WORDINGS[:2]] == ["created", "reinforced"]
     loopback.script += [found(finding(WORDINGS[0])), {"statements": ["Drinks black coffee"]}]
     say(memory, WORDINGS[0])
     assert texts(memory) == ["Drinks black coffee"]
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), [("I swim 20 lengths", "I swim 30 lengths"), ("I like olives", "I don't like olives")]
-)
-def test_a_correction_is_no_repeat_whatever_the_model_says(first, second, store, loopback):
-    memory = Memory(loopback.model(), store=store, embeddings=None)
-    loopback.script += [found(finding(first)), found(finding(second)), related(same=[1])]
-    assert [say(memory, text)[0].action for text in (first, second)] == ["created", "created"]
-
-
 def test_corrections_do_not_chain_through_what_is_already_replaced(store, loopback):
     memory = Memory(loopback.model(), store=store, embeddings=None)
     memory.remember("ana", ["I drive a red Skoda"])
     said = ["I sold the Skoda", "I never owned anything red"]
-    relations = [{"candidate": n, "same": [], "corrects": [1]} for n in (1, 2)]
-    loopback.script += [found(*(finding(text, message=n) for n, text in enumerate(said, 1))), {"relations": relations}]
+    loopback.script += [found(*(finding(text, message=n, replaces=[1]) for n, text in enumerate(said, 1)))]
     assert actions(memory.write("ana", said).decisions) == ["superseded", "created"]
     assert texts(memory) == said
 

@@ -8,7 +8,7 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from writing import actions, agreeable, dump, say, texts
 
 from memgraph import Memory, Policy
-from memgraph.text.secrets import REMOVED, redact
+from memgraph.language.secrets import REMOVED, redact
 
 PASSWORD = "plum-Kettle-4471"
 # Keys are joined here so that no scanner takes this file for a leak.

@@ -5,7 +5,7 @@ import subprocess
 import httpx
 import pytest
 from agent_parts import PEANUTS, say
-from devserver import LANGGRAPH, ROOT, dev_server, environment, eventually
+from devserver import LANGGRAPH, ROOT, dev_server, environment, eventually, mcp_session
 from langgraph_sdk import get_sync_client
 
 QUESTION = "Are peanuts safe for me?"
@@ -51,6 +51,14 @@ def test_write_returns_its_decisions_and_recall_its_block(client):
     written = client.runs.wait(None, "write", input=say(PEANUTS), context={"user_id": 5081})
     assert [decision["action"] for decision in written["memory_decisions"]] == ["created"]
     assert "peanuts" in client.runs.wait(None, "recall", input=say(QUESTION), context={"user_id": 5081})["memory_block"]
+
+
+async def test_the_graphs_serve_as_mcp_tools(url):
+    async with mcp_session(url) as session:
+        assert {"write", "recall"} <= {tool.name for tool in (await session.list_tools()).tools}
+        said = {"messages": [{"role": "user", "content": PEANUTS}]}
+        refused = await session.call_tool("write", said)
+    assert "UsageError" in str(refused)  # MCP carries no context, so only auth can say whose memory it is
 
 
 def test_a_missing_user_fails_the_run(client):

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 import httpx
 import pytest
 from agent_parts import BEES, PEANUTS, keep_everything, say
-from devserver import ROOT, dev_server, eventually
+from devserver import ROOT, dev_server, eventually, mcp_session
 from langgraph_sdk import get_sync_client
 from langgraph_sdk.errors import NotFoundError, PermissionDeniedError
 from loopback import Loopback
 
-USERS = ["ana", "bob", "cy", "di", "eve", "fay", "gus", "langgraph-studio-user"]
+USERS = ["ana", "bob", "cy", "di", "eve", "fay", "gus", "hal", "ida", "langgraph-studio-user"]
 TOKENS = {f"{user}-token": user for user in USERS}
 TOKENS["backend-token"] = {"identity": "backend", "permissions": ["memgraph:any-user"]}
 CREATED = """
@@ -27,14 +27,13 @@ def answer(request):
     """The agent's model echoes its system prompt; the judge keeps everything but a request to forget."""
     if "response_format" not in request:
         return request["messages"][0]["content"]
-    found = keep_everything(request)
+    found, asked = keep_everything(request), json.loads(request["messages"][-1]["content"])
     for item in found.get("items", ()):
         if item["quote"].startswith("Forget"):
-            item.update(verdict="forget", text="bees")
-    for relation, asked in zip(
-        found.get("relations", ()), json.loads(request["messages"][-1]["content"]), strict=False
-    ):
-        relation["same"] = [n["neighbour"] for n in asked["neighbours"] if "forget" in asked and "bees" in n["text"]]
+            bees = [int(number) for number, text in asked["memories"].items() if "bees" in text]
+            item.update(verdict="forget", text="bees", replaces=bees)
+    for relation, one in zip(found.get("relations", ()), asked, strict=False):
+        relation["same"] = [int(n) for n, text in one["neighbours"].items() if "forget" in one and "bees" in text]
     return found
 
 
@@ -190,3 +189,14 @@ def test_the_middleware_uses_delayed_runs(client):
 def test_a_write_that_cannot_be_scheduled_is_made_at_once(client):
     state = client("gus").runs.wait(None, "misnamed", input=say(BEES))
     assert [decision["action"] for decision in state["memory_decisions"]] == ["created"]
+
+
+async def test_mcp_tools_act_for_whoever_signed_in(url):
+    async def call(user, tool, text):
+        async with mcp_session(url, bearer(user)) as session:
+            return str(await session.call_tool(tool, {"messages": [{"role": "user", "content": text}]}))
+
+    assert "created" in await call("hal", "write", PEANUTS)
+    assert "allergic to peanuts" in await call("hal", "recall", "A snack?")
+    assert "peanuts" not in await call("ida", "recall", "A snack?")
+    assert httpx.post(f"{url}/mcp", json={}, timeout=60).status_code in (401, 403)

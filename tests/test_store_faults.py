@@ -12,7 +12,7 @@ from langgraph.store.base import PutOp
 from stores import *  # noqa: F403
 from stores import Tapped, WordEmbeddings, said, texts
 
-from memgraph import Memory, MemoryState
+from memgraph import Memory, MemoryState, Policy
 
 NOW = datetime.now(UTC)
 EARLIER = NOW - timedelta(days=1)
@@ -119,9 +119,9 @@ class State(MessagesState, MemoryState):
     pass
 
 
-def agent_on(backend, store):
+def agent_on(backend, store, **policy):
     builder = StateGraph(State)
-    builder.add_node("write", Memory(embeddings=None).write_graph)
+    builder.add_node("write", Memory(embeddings=None, policy=Policy(**policy)).write_graph)
     builder.add_edge(START, "write")
     graph = builder.compile(store=store, checkpointer=InMemorySaver())
     return graph, backend.drive(graph)
@@ -131,11 +131,12 @@ def config_of(user):
     return {"configurable": {"thread_id": user, "user_id": user}}
 
 
+@pytest.mark.parametrize("on_failure", ["raise", "report"])
 @pytest.mark.parametrize("name", ["correction", "distillation"])
-def test_a_resume_gives_what_a_clean_run_gives(backend, name):
+def test_a_resume_or_the_next_turn_gives_what_a_clean_run_gives(backend, name, on_failure):
     prepare, text = MESSAGES[name]
     tap, memory = Tapped(backend.store), backend.memory()
-    _, agent = agent_on(backend, tap)
+    _, agent = agent_on(backend, tap, on_failure=on_failure)
     prepare(memory, "clean")
     agent.invoke({"messages": said(text, "new")}, config_of("clean"))
     expected = outcome(memory, "clean"), stored(backend, "clean")
@@ -147,6 +148,8 @@ def test_a_resume_gives_what_a_clean_run_gives(backend, name):
         except OutageError:
             agent.invoke(None, config_of(user))
         tap.disarm()
+        if on_failure == "report":
+            agent.invoke({"messages": [], "memory_flush": True}, config_of(user))
         assert (outcome(memory, user), stored(backend, user)) == expected, user
 
 
@@ -169,12 +172,17 @@ def test_replaying_from_any_checkpoint_counts_nothing_twice_and_revives_nothing(
     assert "peanuts" not in backend.dump()
 
 
-def test_an_embedder_that_fails_on_one_fact_costs_only_that_fact(backend):
+def test_a_fact_that_cannot_be_embedded_is_stored_and_embedded_later(backend):
     embeddings = WordEmbeddings()
     memory = backend.memory(embeddings=embeddings)
-    message = said("I'm allergic to peanuts. I live in Tartu. I work as a nurse.", "1")
     embeddings.failing = "Tartu"
-    assert [d.action for d in memory.write("ana", message).decisions] == ["created", "failed", "created"]
+    decisions = memory.write("ana", said("I'm allergic to peanuts. I live in Tartu.", "1")).decisions
+    assert [d.action for d in decisions] == ["created", "created"]
+
+    def vectors():
+        return sum("embedding" in row.value for row in backend.rows("items"))
+
+    assert vectors() == 1
     embeddings.failing = None
-    memory.write("ana", message)
-    assert [record.count for record in memory.list("ana")] == [1, 1, 1]
+    memory.recall("ana", "home")
+    assert vectors() == 2

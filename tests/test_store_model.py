@@ -24,14 +24,16 @@ class Model:
     """For each topic, what was said of it and when."""
 
     def __init__(self):
-        self.said, self.pinned = {}, set()
+        self.said, self.pinned, self.unpinned = {}, set(), set()
 
     def drop(self, topic):
         del self.said[topic]
         self.pinned.discard(topic)
+        self.unpinned.discard(topic)
 
     def expired(self, now):
-        return [t for t, log in self.said.items() if t not in self.pinned and log[-1][1] + timedelta(TTL_DAYS) <= now]
+        spared = self.pinned | self.unpinned  # the life of what is unpinned starts again today, long after `now`
+        return [t for t, log in self.said.items() if t not in spared and log[-1][1] + timedelta(TTL_DAYS) <= now]
 
     def live(self, now):
         live = {}
@@ -94,6 +96,8 @@ def check_against_model(backend, seed, monkeypatch):
             model.drop(topic)
         elif action in ("pin", "unpin") and topic in ids:
             memory.update("ana", ids[topic], pinned=action == "pin")
+            if action == "unpin" and topic in model.pinned:
+                model.unpinned.add(topic)
             (model.pinned.add if action == "pin" else model.pinned.discard)(topic)
         elif action == "sweep":
             assert sorted(read(r.memory)[0] for r in memory.sweep("ana", at=now)) == sorted(model.expired(now))

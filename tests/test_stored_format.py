@@ -28,8 +28,9 @@ def load(store):
     store.batch([PutOp(tuple(row["namespace"]), row["key"], row["value"]) for row in ROWS])
 
 
-def test_the_fixture_holds_every_type_of_item():
-    assert {type(format.parse(row["value"])) for row in ROWS} == set(format.Item.__args__)
+def test_the_fixture_holds_every_type_of_item_that_format_1_has():
+    added = {format.Salt, format.Profile, format.Archive, format.Logged, format.Thread, format.Limits, format.Queued}
+    assert {type(format.parse(row["value"])) for row in ROWS} == set(format.Item.__args__) - added
 
 
 def test_format_1_opens(backend, caplog):
@@ -55,7 +56,9 @@ def test_an_export_restores_whole_into_any_store(backend, store):
     target.erase("ana@example.org")
     for _ in range(2):
         assert target.restore(exported) == sum(not record["parts"] for record in exported["memories"])
-    assert backend.memory().export("ana@example.org") == exported
+    again = backend.memory().export("ana@example.org")
+    again["items"] = {key: item for key, item in again["items"].items() if item["type"] != "salt"}
+    assert again == exported
     target.restore(exported, user="ben")
     assert texts(target.list("ben", at=THEN)) == texts(source.list("ana@example.org", at=THEN))
 
@@ -74,7 +77,7 @@ def test_a_damaged_newer_or_oversized_export_imports_nothing(store, monkeypatch)
     memory = Memory(store=store, embeddings=None)
     memory.remember("ana", ["Keeps bees"])
     exported = memory.export("ana")
-    [good] = exported["items"].values()
+    [good] = [item for item in exported["items"].values() if item["type"] == "mention"]
     extras = [{"b": 7}, {"b": good | {"text": "\0"}}, {"b": good | {"claims": []}}, {"erasure": good}, {"\0": good}]
     for damage in [*({"items": exported["items"] | extra} for extra in extras), {"heard": 7}, {"hits": []}]:
         with pytest.raises(UsageError, match="Nothing was imported"):
@@ -82,7 +85,7 @@ def test_a_damaged_newer_or_oversized_export_imports_nothing(store, monkeypatch)
     with pytest.raises(UsageError, match="not a memgraph export"):
         memory.restore({"memories": []})
     with pytest.raises(FormatError, match="upgrade"):
-        memory.restore(exported | {"format": 2}, user="ben")
+        memory.restore(exported | {"format": 3}, user="ben")
     monkeypatch.setattr(limits, "IMPORT_ITEMS", 0)
     with pytest.raises(LimitError):
         memory.restore(exported, user="ben")
@@ -94,7 +97,7 @@ def test_a_damaged_newer_or_oversized_export_imports_nothing(store, monkeypatch)
 )
 def test_an_unreadable_item_is_reported_skipped_and_erased(backend, damage, caplog):
     backend.memory().remember("ana", ["Keeps bees"])
-    [row] = backend.rows("items")
+    [row] = [row for row in backend.rows("items") if row.value["type"] == "mention"]
     backend.drive(backend.store).put(ITEMS, "broken", row.value | {"text": "Lives in Tartu"} | damage)
     memory = backend.memory()
     assert texts(memory.list("ana")) == ["Keeps bees"]
@@ -117,11 +120,11 @@ def test_unreadable_bookkeeping_loses_no_memory(backend):
 
 def test_a_newer_format_is_refused_and_never_overwritten(backend):
     backend.memory().remember("ana", ["Keeps bees"])
-    [row] = backend.rows("items")
-    backend.drive(backend.store).put(ITEMS, row.key, row.value | {"format": 2})
+    [row] = [row for row in backend.rows("items") if row.value["type"] == "mention"]
+    backend.drive(backend.store).put(ITEMS, row.key, row.value | {"format": 3})
     before, memory = backend.dump(), backend.memory()
     calls = {"list": (), "recall": (), "erase": (), "sweep": (), "export": (), "forget": (row.value["memory"],)}
     for name, arguments in (calls | {"write": ("I live in Tartu",), "remember": (["Keeps bees"],)}).items():
-        with pytest.raises(FormatError, match="format 2"):
+        with pytest.raises(FormatError, match="format 3"):
             getattr(memory, name)("ana", *arguments)
     assert backend.dump() == before

@@ -5,7 +5,7 @@ from itertools import count
 
 from langgraph.graph import START, MessagesState, StateGraph
 
-from memgraph import MemoryState
+from memgraph import Judge, MemoryState, Quote, Statement
 
 _ids = count()
 
@@ -66,6 +66,10 @@ def related(same=(), corrects=()):
     return {"relations": [{"candidate": 1, "same": list(same), "corrects": list(corrects)}]}
 
 
+def new_messages(asked):
+    return [message for message in asked["new"] if "user" in message]
+
+
 def question(request):
     return json.loads(request["messages"][-1]["content"])
 
@@ -75,10 +79,24 @@ def agreeable(**fields):
 
     def answer(request):
         asked = question(request)
-        if "user" in asked[0]:
-            return found(*(finding(m["user"], message=m["message"], **fields) for m in asked))
+        if "new" in asked:
+            return found(*(finding(m["user"], message=m["message"], **fields) for m in new_messages(asked)))
         if "candidate" in asked[0]:
             return {"relations": [{"candidate": c["candidate"], "same": [], "corrects": []} for c in asked]}
         return {"statements": [group["said"][0] for group in asked]}
 
     return answer
+
+
+class Verbatim(Judge):
+    """Keeps each new user message as it was said. It proves plumbing, and no model's quality."""
+
+    def __init__(self, **fields):
+        self.fields, self.seen = fields, []
+
+    def extract(self, conversation):
+        self.seen.append(conversation)
+        said = [turn for turn in conversation.turns if turn.new and turn.role == "user"]
+        return [
+            Statement(text=t.text, quote=Quote(t.message_id, t.text), **{"importance": 7} | self.fields) for t in said
+        ]

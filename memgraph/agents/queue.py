@@ -9,8 +9,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from memgraph.agents.batch import Batch
-from memgraph.errors import MemgraphError, ModelError, UsageError, describe
+from memgraph.errors import ModelError, UsageError, cause
+from memgraph.forking import reset_after_fork
+from memgraph.session import Session
 from memgraph.steps import Steps, run
+from memgraph.storage import queued
 
 logger = logging.getLogger("memgraph")
 _WORKERS = 4
@@ -37,17 +40,22 @@ class WriteQueue:
     """One user's jobs run one at a time; different users' run side by side."""
 
     def __init__(self) -> None:
+        self._flushes_at_exit = False
+        self.reset()
+        reset_after_fork(self)
+
+    def reset(self) -> None:
+        """What waited before a fork is the parent's to write."""
         self._changed = threading.Condition()
         self._queued: dict[Hashable, _Job] = {}
         self._running: dict[str, _Job] = {}
         self._first_error: Exception | None = None
         self._failures = self._workers = 0
-        self._flushes_at_exit = False
 
     def submit(self, batch: Batch, delay: float, loop: asyncio.AbstractEventLoop | None) -> None:
         """Join the thread's waiting batch, and put it off until the thread has been quiet for `delay` seconds."""
         session = batch.session
-        key = (session.user, session.thread_id, id(session.repository.store))
+        key = (session.repository.scope, session.user, session.thread_id, id(session.repository.access.store))
         with self._changed:
             if not self._flushes_at_exit:
                 # `atexit` is too late: by then the thread pools that models and downloads use refuse work.
@@ -60,19 +68,21 @@ class WriteQueue:
                 self._workers += 1
             self._changed.notify_all()
 
-    def hurry(self, user: str | None = None) -> None:
-        """End the delay of what is queued, for one user or all."""
+    def hurry(self) -> None:
+        """End the delay of what is queued."""
         with self._changed:
             for job in self._queued.values():
-                if user in (None, job.user):
-                    job.due = 0
+                job.due = 0
             self._changed.notify_all()
 
-    def take(self, user: str) -> list[Batch]:
+    def take(self, session: Session) -> list[Batch]:
         """Hand over the user's waiting batches, once the one being written is done."""
+        user, scope = session.user, session.repository.scope
         with self._changed:
             self._refuse_own_loop()
-            taken = [self._queued.pop(key).batch for key, job in list(self._queued.items()) if job.user == user]
+            jobs = list(self._queued.items())
+            own = [key for key, job in jobs if job.user == user and job.batch.session.repository.scope == scope]
+            taken = [self._queued.pop(key).batch for key in own]
             self._changed.notify_all()
             while user in self._running:
                 self._wait()
@@ -81,7 +91,9 @@ class WriteQueue:
     def write(self, batch: Batch) -> Steps[None]:
         """Write one batch, and keep any failure for `flush`."""
         try:
-            for decision in (yield from batch.write())["memory_decisions"]:
+            written = yield from batch.write()
+            yield from queued.remove(batch.session.repository, batch.pending)
+            for decision in written["memory_decisions"]:
                 if decision["action"] == "failed":
                     raise ModelError(f"A background write failed: {decision['reason']}.")
         except Exception as error:
@@ -111,7 +123,7 @@ class WriteQueue:
         try:
             self.flush()
         except Exception as error:
-            logger.error("Memories were not stored before the exit (%s). Call flush() to handle this.", _cause(error))
+            logger.error("Memories were not stored before the exit (%s). Call flush() to handle this.", cause(error))
 
     def _refuse_own_loop(self) -> None:
         try:
@@ -129,7 +141,7 @@ class WriteQueue:
             self._report(UsageError(_LOOP_ENDED))
 
     def _report(self, error: Exception) -> None:
-        logger.error("A background memory write failed, and flush() will raise it: %s", _cause(error))
+        logger.error("A background memory write failed, and flush() will raise it: %s", cause(error))
         with self._changed:
             self._first_error = self._first_error or error
             self._failures += 1
@@ -162,7 +174,3 @@ class WriteQueue:
                     return job
             self._workers -= 1
             return None
-
-
-def _cause(error: Exception) -> str:
-    return str(error) if isinstance(error, MemgraphError) else describe(error)

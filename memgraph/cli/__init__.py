@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from memgraph.cli import chat, demo, reading, transfer, upkeep, writing
+from memgraph.cli import chat, demo, evaluating, reading, transfer, upkeep, writing
 
 app = typer.Typer(
     help="Long-term memory for LangGraph agents. Start with `memgraph demo`.",
@@ -17,7 +17,13 @@ app = typer.Typer(
 )
 _PANELS = {
     "Remember and recall": {"demo": demo.demo, "write": writing.write, "recall": reading.recall, "chat": chat.chat},
-    "Inspect": {"list": reading.list_memories, "history": reading.history, "ui": reading.ui},
+    "Inspect": {
+        "list": reading.list_memories,
+        "history": reading.history,
+        "decisions": reading.decisions,
+        "ui": reading.ui,
+        "eval": evaluating.evaluate,
+    },
     "Delete": {"forget": upkeep.forget, "erase": upkeep.erase, "sweep": upkeep.sweep},
     "Move and maintain": {
         "export": transfer.export,

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.graph import START, MessagesState, StateGraph
 
@@ -14,6 +13,7 @@ from memgraph import Memory, MemoryState
 from memgraph.cli import output
 from memgraph.cli.settings import Settings, User, command
 from memgraph.errors import describe
+from memgraph.judges.chat.client import ChatModel
 from memgraph.state import Graph
 
 
@@ -57,7 +57,7 @@ def chat(
         raise typer.Exit(1)
 
 
-def _agent(memory: Memory, model: BaseChatModel | None, system: str) -> Graph:
+def _agent(memory: Memory, model: ChatModel | None, system: str) -> Graph:
     def reply(state: _State) -> dict[str, Any]:
         if model is None:
             return {"messages": [AIMessage(state["memory_block"] or "Nothing recalled.")], "error": None}

@@ -6,6 +6,7 @@ from importlib.resources import files
 from memgraph.cli import output
 from memgraph.cli.chatlog import read_log
 from memgraph.cli.jsonfile import JsonFile
+from memgraph.cli.logfile import Log
 from memgraph.cli.reading import show_recall
 from memgraph.cli.settings import Settings, command
 from memgraph.cli.writing import require_success, write_log
@@ -29,7 +30,7 @@ def demo(settings: Settings) -> None:
         for user, (name, query) in _SAMPLES.items():
             text = files(__package__).joinpath("samples", name).read_text("utf-8")
             memory.erase(user)
-            decisions = write_log(memory, user, read_log(JsonFile(name, text), thread_id=thread_id))
+            decisions = write_log(memory, user, Log.of(read_log(JsonFile(name, text), thread_id=thread_id))).shown
             require_success(decisions)
             recalled = memory.recall(user, query, budget=_BUDGET)
             shown.append({"user": user, "decisions": decisions, "query": query, "recall": recalled})

@@ -13,10 +13,10 @@ from memgraph import UsageError
 from memgraph.cli.jsonfile import JsonFile
 from memgraph.cli.settings import is_absent
 from memgraph.cli.times import DateOrder, read_time
-from memgraph.storage.access import EVERYTHING
 from memgraph.storage.stores import connect
 
 USER_LABEL = "{user}"
+_ALL = 2**31 - 1
 _TIMES = ("updated_at", "last_mentioned", "last_seen", "timestamp", "created_at", "at", "time", "date")
 
 
@@ -27,6 +27,14 @@ class Found(NamedTuple):
 
 def from_mem0(file: JsonFile, order: DateOrder | None) -> Iterator[Found]:
     """What `get_all` returns: {"results": [...]}, or the bare list of older versions."""
+    pages = [value for value in file.values if isinstance(value, dict) and isinstance(value.get("results"), list)]
+    present = sum(len(page["results"]) for page in pages)
+    total = max((page["count"] for page in pages if isinstance(page.get("count"), int)), default=0)
+    if total > present:
+        raise UsageError(
+            f"{file.name} holds {present:,} of {total:,} memories, so {total - present:,} are missing: "
+            "save every page into the file, one after another."
+        )
     for value in file.values:
         listed = value.get("results", [value]) if isinstance(value, dict) else value
         for entry in listed if isinstance(listed, list) else [listed]:
@@ -48,7 +56,7 @@ def from_langmem(location: str, namespace: str | None) -> Iterator[Found]:
         raise UsageError(f"There is no store at {location}: name LangMem's SQLite file or postgresql:// URL.")
     labels = (namespace or "").strip("/").split("/")
     with connect(location, create=False) as store:
-        spaces = store.list_namespaces(limit=EVERYTHING)
+        spaces = store.list_namespaces(limit=_ALL)
         matching = [
             space
             for space in spaces
@@ -59,7 +67,7 @@ def from_langmem(location: str, namespace: str | None) -> Iterator[Found]:
             raise UsageError(f"Pass --namespace with one of that store's, as memories/{USER_LABEL}. It has: {known}.")
         for space in matching:
             user = space[labels.index(USER_LABEL)] if USER_LABEL in labels else None
-            items = [item for item in store.search(space, limit=EVERYTHING) if item.namespace == space]
+            items = [item for item in store.search(space, limit=_ALL) if item.namespace == space]
             for stored in sorted(items, key=lambda item: (item.updated_at, item.key)):
                 text = _prose(stored.value.get("content", stored.value))
                 yield Found(user, _item("langmem", stored.key, text, {"updated_at": stored.updated_at}, None))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memgraph import Memory, NotFoundError, RecallResult, UsageError
+from memgraph import Memory, NotFoundError, Policy, RecallResult, UsageError
 from memgraph.cli import output
 from memgraph.cli.jsonfile import STDIN, read_text
 from memgraph.cli.settings import AnyUser, MemoryId, Settings, User, command
@@ -25,7 +25,7 @@ def recall(
         list[str] | None,
         typer.Argument(metavar="[QUERY]", help="- is standard input. With none: what a conversation starts with."),
     ] = None,
-    budget: Annotated[int, typer.Option(min=0, help="The most tokens in the block.")] = Settings().policy.tokens(None),
+    budget: Annotated[int, typer.Option(min=0, help="The most tokens in the block.")] = Policy().tokens(None),
     at: At = None,
     explain: Annotated[bool, typer.Option("--explain", help="Also show the ranking and its score parts.")] = False,
 ) -> None:
@@ -123,13 +123,12 @@ def full_id(memory: Memory, user: str, start: str) -> str:
         return start
     if len(start) < _SHORTEST_ID:
         raise UsageError(f"Give at least {_SHORTEST_ID} characters of the id, as `memgraph list` shows it.")
-    # Unlike the list, the export also has what is held back or has expired.
-    found = [held["id"] for held in memory.export(user)["memories"] if held["id"].startswith(start)]
+    found = [held.id for held in memory.list(user) + memory.list(user, dormant=True) if held.id.startswith(start)]
     if not found:
         raise NotFoundError(f"User {user!r} has no memory {start!r}: `memgraph list` shows the ids.")
     if len(found) > 1:
         raise UsageError(f"{start!r} starts several ids: choose one of {', '.join(found)}.")
-    return str(found[0])
+    return found[0]
 
 
 def _parts(parts: dict[str, float]) -> str:
@@ -138,3 +137,26 @@ def _parts(parts: dict[str, float]) -> str:
 
 def _nothing_held(settings: Settings, user: str | None) -> str:
     return f"No memories{f' of {user!r}' if user else ''} in the scope {settings.scope!r}."
+
+
+@command("json")
+def decisions(
+    settings: Settings,
+    user: User,
+    thread: Annotated[str | None, typer.Option(help="Only this conversation's.")] = None,
+) -> None:
+    """Show what recent writes decided, and why."""
+    with settings.opened() as memory:
+        past = [decision for decision in memory.decisions(user) if thread in (None, decision.thread_id)]
+    if settings.json:
+        output.print_json(past)
+        return
+    output.table(
+        ("action", "at", "thread", "message", "calls", "tokens", "text", "reason"),
+        (
+            (d.action, f"{d.at:%m-%d %H:%M}", d.thread_id, d.message_id, d.calls, d.tokens, d.text, d.reason)
+            for d in past
+        ),
+    )
+    if not past:
+        output.remark("No decision of the last 30 days is logged.")

@@ -7,21 +7,23 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import typer
-from langchain_core.language_models import BaseChatModel
 from langgraph.store.base import BaseStore
 from langgraph.store.memory import InMemoryStore
 
 from memgraph import MemgraphError, Memory, NotFoundError, Policy, UsageError
 from memgraph.cli.output import remark
 from memgraph.identity import user_name
-from memgraph.judges.asking import chat_model
+from memgraph.judges.chat.client import ChatModel, chat_model
+from memgraph.steps import run as run_steps
+from memgraph.storage.access import Access
+from memgraph.storage.scopes import stored_limits
 from memgraph.storage.stores import connect
 
-Number = TypeVar("Number", int, float)
 _DEFAULTS = Policy()
+_ITS = "Default: the application's."
 _ALWAYS = ("store", "scope")
 
 User = Annotated[str, typer.Option("--user", "-u", envvar="MEMGRAPH_USER", help="Whose memory.")]
@@ -32,6 +34,12 @@ MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or i
 def _shared(name: str, metavar: str, help: str) -> Any:
     variable = "MEMGRAPH_" + name.upper().replace("-", "_")
     return typer.Option(f"--{name}", metavar=metavar, envvar=variable, help=help, rich_help_panel="Memory")
+
+
+class _Visitor(Policy):
+    """The command line's policy, which must not take the place of the application's."""
+
+    is_the_applications: ClassVar[bool] = False
 
 
 @dataclass(frozen=True)
@@ -47,34 +55,34 @@ class Settings:
     ] = "local"
     threshold: Annotated[int, _shared("threshold", "1-10", "The lowest importance that is kept.")] = _DEFAULTS.threshold
     episodes: Annotated[bool, _shared("episodes", "", "Also keep each message as it was said.")] = False
-    ttl_days: Annotated[str, _shared("ttl-days", "DAYS|none", "Expiry, counted from the last mention.")] = (
-        f"{_DEFAULTS.ttl_days:g}"
+    ttl_days: Annotated[str | None, _shared("ttl-days", "DAYS|none", f"Expiry from the last mention. {_ITS}")] = None
+    idle_days: Annotated[str | None, _shared("idle-days", "DAYS|none", f"Remove what lay unused so long. {_ITS}")] = (
+        None
     )
-    idle_days: Annotated[str, _shared("idle-days", "DAYS|none", "Remove what has lain unused this long.")] = "none"
-    max_memories: Annotated[str, _shared("max-memories", "N|none", "The capacity of one user.")] = str(
-        _DEFAULTS.max_memories
-    )
+    max_memories: Annotated[str | None, _shared("max-memories", "N|none", f"One user's capacity. {_ITS}")] = None
 
-    @functools.cached_property
-    def policy(self) -> Policy:
-        return Policy(
-            threshold=self.threshold,
-            keep_episodes=self.episodes,
-            ttl_days=_number("--ttl-days", self.ttl_days, float),
-            idle_days=_number("--idle-days", self.idle_days, float),
-            max_memories=_number("--max-memories", self.max_memories, int),
+    def policy(self, store: BaseStore | None = None, *, deletes: bool = False) -> Policy:
+        """The limits that the person gave, or else the application's. With neither, nothing is deleted by one."""
+        stored = run_steps(stored_limits(Access(store), self.scope)) if store is not None and self.scope else None
+        limits: dict[str, Any] = (
+            {"max_memories": None, **({"ttl_days": None} if deletes else {})} if stored is None else stored
         )
+        for name, parse in (("ttl_days", float), ("idle_days", float), ("max_memories", int)):
+            if (given := getattr(self, name)) is not None:
+                limits[name] = _number(f"--{name.replace('_', '-')}", given, parse)
+        return _Visitor(threshold=self.threshold, keep_episodes=self.episodes, **limits)
 
     @functools.cached_property
-    def chat_model(self) -> BaseChatModel | None:
+    def chat_model(self) -> ChatModel | None:
         return None if _is_none(self.model) else chat_model(str(self.model))
 
-    def memory(self, store: BaseStore | None) -> Memory:
+    def memory(self, store: BaseStore | None, *, deletes: bool = False) -> Memory:
         embeddings = None if _is_none(self.embeddings) else self.embeddings
-        return Memory(self.chat_model, store=store, embeddings=embeddings, policy=self.policy, scope=self.scope)
+        policy = self.policy(store, deletes=deletes)
+        return Memory(self.chat_model, store=store, embeddings=embeddings, policy=policy, scope=self.scope)
 
     @contextmanager
-    def opened(self, *, create: bool = False, dry_run: bool = False) -> Iterator[Memory]:
+    def opened(self, *, create: bool = False, dry_run: bool = False, deletes: bool = False) -> Iterator[Memory]:
         absent = is_absent(self.store)
         if absent and not create:
             raise NotFoundError(
@@ -88,7 +96,7 @@ class Settings:
             if not (absent and dry_run):
                 with suppress(NotFoundError) if dry_run else nullcontext():
                     store = stack.enter_context(connect(self.store, create=create and not dry_run))
-            yield self.memory(store)
+            yield self.memory(store, deletes=deletes)
 
 
 def is_absent(location: str) -> bool:
@@ -145,7 +153,7 @@ def _is_none(value: str | None) -> bool:
     return not value or value.lower() == "none"
 
 
-def _number(option: str, value: str, parse: Callable[[str], Number]) -> Number | None:
+def _number(option: str, value: str, parse: Callable[[str], float]) -> float | None:
     try:
         return None if _is_none(value) else parse(value)
     except ValueError:

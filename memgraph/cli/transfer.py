@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from langgraph.store.memory import InMemoryStore
 
-from memgraph import Memory, UsageError
+from memgraph import Memory, Policy, UsageError
 from memgraph.cli import foreign, output
 from memgraph.cli.jsonfile import JsonFile
 from memgraph.cli.settings import Settings, User, command
@@ -101,14 +101,10 @@ def _restore(settings: Settings, source: str, user: str | None) -> dict[str, int
 
 
 def _move_in(settings: Settings, found: Iterable[foreign.Found], user: str | None) -> dict[str, int]:
-    items, policy = _by_user(found, user), settings.policy
+    items, policy = _by_user(found, user), settings.policy()
+    _require_room(items, policy)
     for name, given in items.items():
-        if policy.max_memories and len(given) > policy.max_memories:
-            raise UsageError(
-                f"{name} has {len(given):,} memories, over the capacity of {policy.max_memories:,}: "
-                "pass a higher --max-memories, and give your application's Policy the same."
-            )
-        if days := policy.ttl("fact"):
+        if days := policy.sets_ttl and policy.ttl("fact"):
             # They never expired where they come from; counted from their own dates, old ones would arrive dead.
             for item in given:
                 item.setdefault("expires_at", datetime.now(UTC) + timedelta(days))
@@ -119,6 +115,7 @@ def _move_in(settings: Settings, found: Iterable[foreign.Found], user: str | Non
     stored: dict[str, set[str | None]] = defaultdict(set)
     done, evicted, total = 0, 0, sum(map(len, items.values()))
     with settings.opened(create=True) as memory, output.progress("Importing") as advance:
+        _require_room(items, memory.policy)
         for name, given in items.items():
             for start in range(0, len(given), _ITEMS_A_STEP):
                 advance(done, total)
@@ -130,6 +127,15 @@ def _move_in(settings: Settings, found: Iterable[foreign.Found], user: str | Non
     if evicted:
         output.remark(f"Evicted {output.counted(evicted)} over the capacity: see --max-memories.", "yellow")
     return {name: len(ids) for name, ids in stored.items()}
+
+
+def _require_room(items: Items, policy: Policy) -> None:
+    for name, given in items.items():
+        if policy.max_memories and len(given) > policy.max_memories:
+            raise UsageError(
+                f"{name} has {len(given):,} memories, over the capacity of {policy.max_memories:,}: "
+                "pass a higher --max-memories, and give your application's Policy the same."
+            )
 
 
 def _by_user(found: Iterable[foreign.Found], user: str | None) -> Items:
@@ -150,4 +156,4 @@ def _by_user(found: Iterable[foreign.Found], user: str | None) -> Items:
 
 def _rehearsal(settings: Settings) -> Memory:
     """A throwaway memory, to meet every error before the store is touched."""
-    return Memory(store=InMemoryStore(), embeddings=None, policy=settings.policy)
+    return Memory(store=InMemoryStore(), embeddings=None, policy=settings.policy())

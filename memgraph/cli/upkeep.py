@@ -41,16 +41,23 @@ def sweep(
     settings: Settings,
     user: AnyUser = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is due, but remove nothing.")] = False,
+    start_at: Annotated[str | None, typer.Option(metavar="USER", help="Go on from this user, in id order.")] = None,
 ) -> None:
     """Remove what has expired, lain idle or passed the capacity.
 
-    The policy is not stored with the memories: pass the same limits that your application uses.
+    It goes by the limits that the application stored and those that you pass, and by no others.
     """
-    with settings.opened() as memory, output.progress("Sweeping users") as advance:
-        users, removals = chosen_users(memory, user), []
+    with settings.opened(deletes=True) as memory, output.progress("Sweeping users") as advance:
+        users, removals = [name for name in chosen_users(memory, user) if name >= (start_at or "")], []
         for done, name in enumerate(users):
             advance(done, len(users))
-            removals += memory.sweep(name, dry_run=dry_run)
+            try:
+                removals += memory.sweep(name, dry_run=dry_run)
+            except BaseException:
+                output.remark(
+                    f"Stopped after {output.counted(done, 'user')}. Go on with --start-at {name!r}.", "yellow"
+                )
+                raise
     if settings.json:
         output.print_json(removals)
     else:

@@ -9,36 +9,45 @@ from memgraph.inspector.visit import Visit
 
 async def correct(visit: Visit) -> Response:
     record = (await visit.versions())[-1]
-    text, kind = visit.field("text"), visit.field("kind") or record.kind
+    # Only what the person changed is sent: the memory itself may have changed since the form was shown.
+    shown = {"text": record.text.replace("\r\n", "\n"), "kind": record.kind, "importance": str(record.importance)}
+    typed = {name: visit.field(name) for name in shown}
+    changed = {name: value for name, value in typed.items() if value != (visit.field(f"shown_{name}") or shown[name])}
     try:
-        importance = _importance(visit.field("importance") or str(record.importance))
-        # Only what differs is sent: a value that a person sets overrides later mentions.
         await visit.memory.aupdate(
             visit.user,
             record.id,
-            None if text == record.text.replace("\r\n", "\n") else text,
-            importance=None if importance == record.importance else importance,
-            kind=None if kind == record.kind else kind,
+            changed.get("text"),
+            importance=_importance(changed["importance"]) if changed.get("importance") else None,
+            kind=changed.get("kind") or None,
         )
     except MemgraphError as error:
         return await detail(visit, str(error))
-    return visit.go_to("detail", id=record.id, done="saved")
+    return visit.go_to("detail", id=record.id, done="saved", **visit.view)
 
 
 async def pin(visit: Visit) -> Response:
     pinned = visit.field("pinned") == "yes"
     record = await visit.memory.aupdate(visit.user, visit.query.get("id", ""), pinned=pinned)
-    return visit.go_to("detail", id=record.id, done="pinned" if pinned else "unpinned")
+    return visit.go_to("detail", id=record.id, done="pinned" if pinned else "unpinned", **visit.view)
+
+
+async def undo(visit: Visit) -> Response:
+    keep_both = visit.field("keep") == "both"
+    restored, *_ = await visit.memory.aundo(visit.user, visit.query.get("id", ""), keep_both=keep_both)
+    return visit.go_to("detail", id=restored.id, done="split" if keep_both else "restored")
 
 
 async def ask_to_forget(visit: Visit) -> Response:
-    return await visit.show("forget.html", versions=await visit.versions())
+    versions = await visit.versions()
+    others = [r for r in await visit.memory.awould_forget(visit.user, versions[-1].id) if r.id != versions[-1].id]
+    return await visit.show("forget.html", versions=versions, others=others)
 
 
 async def forget(visit: Visit) -> Response:
-    record = (await visit.versions())[-1]
-    await visit.memory.aforget(visit.user, record.id)
-    return visit.go_to("", done="forgotten")
+    """A second click finds it gone, which is what was asked for."""
+    await visit.memory.aforget(visit.user, visit.query.get("id", ""))
+    return visit.go_to("", done="forgotten", **visit.view)
 
 
 async def ask_to_erase(visit: Visit, problem: str | None = None) -> Response:

@@ -46,13 +46,29 @@ def containing(rows: Sequence[T], search: str, text_of: Callable[[T], str]) -> S
     return [row for row, text in zip(rows, texts, strict=True) if all(word in text for word in words)]
 
 
-def select(records: Sequence[Record], query: Mapping[str, str]) -> tuple[Page[Record], Counter[str]]:
-    """The page of records that the query asks for, and how many of each kind match its search."""
-    found = containing(records, query.get("q", ""), _searchable)
+def select(
+    records: Sequence[Record], query: Mapping[str, str], replaced: Mapping[str, str]
+) -> tuple[Page[Record], Counter[str]]:
+    """The page of records that the query asks for, and how many of each kind match its search.
+
+    `replaced` has the words of each record's earlier versions.
+    """
+    found = containing(records, query.get("q", ""), lambda record: _searchable(record) + replaced.get(record.id, ""))
     kind = query.get("kind")
     chosen = [record for record in reversed(found) if not kind or record.kind == kind]
     chosen.sort(key=ORDERS.get(query.get("sort", ""), ORDERS["said"]))
+    if query.get("reverse"):
+        chosen.reverse()
     return paged(chosen, query.get("page", "")), Counter(record.kind for record in found)
+
+
+def by_subject(records: Sequence[Record]) -> list[tuple[str, list[Record]]]:
+    """Names that one memory gives together, as in "my sister Maya", stay apart: they may be two people."""
+    groups: dict[str, tuple[str, list[Record]]] = {"": ("", [])}
+    for record in reversed(records):
+        for name in record.about or ("",):
+            groups.setdefault(_folded(name), (name, []))[1].append(record)
+    return sorted((group for group in groups.values() if group[1]), key=lambda group: (bool(group[0]), -len(group[1])))
 
 
 def _searchable(record: Record) -> str:

@@ -30,7 +30,7 @@ def server_app(memory: Memory) -> Starlette:
         from memgraph.inspector.access import on_a_langgraph_server
         from memgraph.inspector.app import Inspector
 
-        page = Inspector(memory._on(_ServerStore()), on_a_langgraph_server)
+        page = Inspector(memory.using(store=_ServerStore()), on_a_langgraph_server)
     # The server's own catch-all route keeps Starlette from adding the slash.
     add_slash = Route("/memory", lambda _: RedirectResponse("memory/"), include_in_schema=False)
     return Starlette(routes=[add_slash, Mount("/memory", page)])

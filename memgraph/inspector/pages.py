@@ -3,15 +3,15 @@
 import asyncio
 import re
 import uuid
+from urllib.parse import quote
 
 import msgspec
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from starlette.responses import Response
 
 from memgraph.errors import MemgraphError, UsageError
-from memgraph.inspector.listing import containing, paged, select
+from memgraph.inspector.listing import by_subject, containing, paged, select
 from memgraph.inspector.visit import Visit
-from memgraph.records import Record
 
 
 async def home(visit: Visit) -> Response:
@@ -31,14 +31,22 @@ async def _show_users(visit: Visit, names: list[str]) -> Response:
 
 
 async def memories(visit: Visit) -> Response:
-    records: list[Record] = await visit.memory.alist(visit.user)
     dormant = visit.query.get("show") == "dormant"
-    if dormant:  # only an export has what is stored but never recalled
-        live = {record.id for record in records}
-        stored = (await visit.memory.aexport(visit.user))["memories"]
-        records = [msgspec.convert(fields, Record) for fields in stored if fields["id"] not in live]
-    page, kinds = await asyncio.to_thread(select, records, visit.query)
-    return await visit.show("memories.html", stored=len(records), dormant=dormant, page=page, kinds=kinds)
+    records = await visit.memory.alist(visit.user, dormant=dormant)
+    asleep = 0 if records or dormant else len(await visit.memory.alist(visit.user, dormant=True))
+    replaced = {}
+    for record in records if visit.query.get("q", "").strip() else ():
+        if record.versions > 1:
+            replaced[record.id] = "\n" + "\n".join(v.text for v in await visit.memory.ahistory(visit.user, record.id))
+    page, kinds = await asyncio.to_thread(select, records, visit.query, replaced)
+    return await visit.show(
+        "memories.html", stored=len(records), asleep=asleep, dormant=dormant, page=page, kinds=kinds
+    )
+
+
+async def subjects(visit: Visit) -> Response:
+    groups = await asyncio.to_thread(by_subject, await visit.memory.alist(visit.user))
+    return await visit.show("subjects.html", page=paged(groups, visit.query.get("page", "")))
 
 
 async def detail(visit: Visit, problem: str | None = None) -> Response:
@@ -54,6 +62,7 @@ async def detail(visit: Visit, problem: str | None = None) -> Response:
         dormant=listed is None,
         versions=versions,
         parts=[history[-1] for history in parts if history],
+        is_merged=len({source.quote for source in current.sources}) > 1 and not current.parts,
         problem=problem,
     )
 
@@ -62,20 +71,31 @@ async def gate(visit: Visit) -> Response:
     user, text = visit.user, visit.field("message")
     if not text.strip():
         return await visit.show("gate.html")
-    # A new id, or words that were once written would count as a message already heard.
+    # New ids, or words that were once written would count as a message already heard.
+    earlier = [_turn(line) for line in visit.field("earlier").splitlines() if line.strip()]
     message = HumanMessage(text, id=uuid.uuid4().hex)
     try:
-        result = await visit.memory.awrite(user, [message], dry_run=True)
+        result = await visit.memory.awrite(user, [*earlier, message], dry_run=True)
     except MemgraphError as error:
         return await _show_problem(visit, "gate.html", error)
-    return await visit.show("gate.html", decisions=result.decisions)
+    decisions = [d for d in result.decisions if d.source is None or d.source.heard_with == message.id]
+    doomed = {name: await visit.memory.ahistory(user, name) for d in decisions for name in d.deleted or ()}
+    return await visit.show("gate.html", decisions=decisions, doomed=doomed, result=result)
+
+
+def _turn(line: str) -> BaseMessage:
+    role, _, words = line.partition(":")
+    if role.strip().lower() == "assistant":
+        return AIMessage(words.strip(), id=uuid.uuid4().hex)
+    return HumanMessage((words if role.strip().lower() == "user" else line).strip(), id=uuid.uuid4().hex)
 
 
 async def recall(visit: Visit) -> Response:
     user = visit.user
     try:
         budget = _budget(visit.field("budget"))
-        result = await visit.memory.arecall(user, visit.field("query").strip() or None, budget=budget, dry_run=True)
+        query = visit.field("query").strip() or None
+        result = await visit.memory.arecall(user, query, budget=budget, dry_run=True, opening=True)
     except MemgraphError as error:
         return await _show_problem(visit, "recall.html", error)
     return await visit.show("recall.html", result=result)
@@ -85,7 +105,9 @@ async def export(visit: Visit) -> Response:
     data = await visit.memory.aexport(visit.user)
     body = await asyncio.to_thread(lambda: msgspec.json.format(msgspec.json.encode(data)))
     name = re.sub(r"[^A-Za-z0-9@_-]+", "-", f"memories-{visit.user}")[:80].rstrip("-")
-    download = {"Content-Disposition": f'attachment; filename="{name}.json"'}
+    whole = quote(re.sub(r"[^\w@-]+", "-", f"memories-{visit.user}")[:80].rstrip("-"))
+    unicode_name = "" if visit.user.isascii() else f"; filename*=UTF-8''{whole}.json"
+    download = {"Content-Disposition": f'attachment; filename="{name}.json"{unicode_name}'}
     return Response(body, headers=download, media_type="application/json")
 
 

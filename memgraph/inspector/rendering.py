@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from memgraph.language.known import language_of
 from memgraph.records import GIVEN, Match
-from memgraph.text.terms import is_chinese
 
 _DAY = 86_400
 _UNITS = (("year", 365 * _DAY), ("month", 30 * _DAY), ("day", _DAY), ("hour", 3_600), ("minute", 60))
@@ -82,7 +82,7 @@ _templates.filters.update(
     quoted=lambda text: json.dumps(text, ensure_ascii=False),
 )
 _templates.tests.update(
-    chinese=is_chinese,
+    chinese=lambda text: language_of(text).code == "zh",
     past=lambda when: when is not None and when <= datetime.now(UTC),
     given=lambda source: source.message_id.startswith(GIVEN),
 )

@@ -34,8 +34,15 @@ class Visit:
             raise UsageError("This page is about one user: choose one first.")
         return user_name(self.chosen)
 
+    @property
+    def view(self) -> dict[str, str]:
+        """The list's filter, order and page, which follow a person to a memory and back."""
+        return {
+            name: self.query[name] for name in ("show", "q", "kind", "sort", "reverse", "page") if name in self.query
+        }
+
     def field(self, name: str) -> str:
-        return (self.form or {}).get(name, "")
+        return (self.form or self.query).get(name, "")
 
     async def versions(self) -> Records:
         """The history of the memory that the URL names, oldest first."""
@@ -45,8 +52,8 @@ class Visit:
         return versions
 
     async def show(self, template: str, status: int = 200, **context: object) -> Response:
-        shared = {"user": self.chosen, "may_choose": self.own is None, "policy": self.memory.policy}
-        return await render(template, status, **shared, query=self.query, form=self.form or {}, **context)
+        shared = {"user": self.chosen, "may_choose": self.own is None, "policy": self.memory.policy, "view": self.view}
+        return await render(template, status, **shared, query=self.query, form=self.form or self.query, **context)
 
     def go_to(self, page: str, **query: object) -> Response:
         return RedirectResponse(link(page, **{"user": self.chosen, **query}), 303)

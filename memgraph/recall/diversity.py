@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memgraph.judges.local.statement import details, is_negated, numbers
+from memgraph.language.terms import details, is_negated, numbers
 from memgraph.records import EPISODE, Record
 from memgraph.storage.fold import Version
 

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memgraph.language.known import DEFAULT, LANGUAGES
+from memgraph.language.terms import terms
+from memgraph.recall import links
 from memgraph.recall.query import Query
-from memgraph.storage.index import DAY, Floats, Index, Mask, best
+from memgraph.storage.index import CUE, DAY, REPLACED, Floats, Index, Mask, best
 from memgraph.storage.similarity import baseline
 from memgraph.storage.view import View
-from memgraph.text.terms import terms
 
 # How many memories get an exact cosine. Episodes score through each other, and a small index can afford more.
 _BY_MEANING, _BY_MEANING_WITH_EPISODES, _BY_WORDS = 80, 400, 60
@@ -23,9 +25,11 @@ _OWN_WORDS, _NEARBY_WORDS = 0.9, 1.5  # only an episode has turns nearby; any ot
 _CHINESE_WORDS = 1.25
 _IN_PERIOD, _FADE_DAYS, _HAS_DATE, _SPEAKER = 4.0, 3.0, 1.8, 2.6
 _THREAD, _AFTER_QUESTION, _IS_QUESTION, _SUBSTANCE = 0.2, 0.35, 0.4, 0.57
+_CUES, _REPLACED, _ENDED = 1.2, 1.2, -1.0
 
 # The floor: spreads above chance, and shares of the query's topic words.
-_MEANING_ALONE, _MEANING_WITH_A_WORD = 3.3, 1.5
+_MEANING_ALONE, _MEANING_WITH_A_WORD, _MEANING_WITH_A_CUE = 3.3, 1.5, 0.5
+_MEANING_IN_COMPANY, _COMPANY = 2.0, 10
 _WORDS_ALONE, _WORDS_UNAIDED = 0.5, 0.25
 _EPISODE_MARGIN, _THREAD_SHARE = 5.0, 0.3
 
@@ -44,7 +48,7 @@ def score(view: View, query: Query, vector: Floats | None, among: Mask, now: flo
     named = set().union(*speakers.values())
     weights = _term_weights(index, {term: weight for term, weight in query.weights.items() if term not in named})
     keywords = index.bm25(weights)
-    parts = {"keywords": keywords * (_OWN_WORDS + _NEARBY_WORDS) * (_CHINESE_WORDS if query.chinese else 1)}
+    parts = {"keywords": keywords * (_OWN_WORDS + _NEARBY_WORDS) * (1 if query.language is DEFAULT else _CHINESE_WORDS)}
     match = keywords * _OWN_WORDS
 
     lift, vouches = _lift(view, query, vector, among, keywords)
@@ -53,8 +57,19 @@ def score(view: View, query: Query, vector: Floats | None, among: Mask, now: flo
         match += parts["meaning"]
     match *= among
     relevant = _clears_floor(index, query.topic - named, lift, vouches, floor)
+    if lift is not None and (lift[among] >= _MEANING_ALONE * floor).any():
+        # A request that clearly bears on the user's life needs more than its one best match.
+        relevant[best(lift, among & (lift >= _MEANING_IN_COMPANY * floor), _COMPANY)] = True
     if query.names - named:
         relevant |= index.overlap((name, 1.0) for name in query.names - named) >= floor
+
+    for name, mark, worth in (("cues", CUE, _CUES), ("replaced", REPLACED, _REPLACED)):
+        if known := _term_weights(index, {mark + term: query.weights[term] for term in query.topic}):
+            held = index.overlap(known.items())
+            parts[name] = held * np.float32(worth)
+            relevant |= (held > 0) & (~vouches if lift is None else ~vouches | (lift >= _MEANING_WITH_A_CUE * floor))
+    if (ended := index["ends"] <= now).any() and not (query.about_past or query.periods):
+        parts["ended"] = ended * np.float32(_ENDED)
 
     if query.periods:
         parts["date"] = _in_period(index, query) * _IN_PERIOD
@@ -76,6 +91,8 @@ def score(view: View, query: Query, vector: Floats | None, among: Mask, now: flo
         # A turn can answer without one word of the question, through the turns around it.
         close = total >= total[relevant].max() - _EPISODE_MARGIN
         relevant |= episodes & close & (in_thread > _THREAD_SHARE * match.max())
+    if relevant.any() and (gain := links.linked(index, total, relevant, among)).any():
+        parts["link"], total, relevant = gain, total + gain, relevant | (gain > 0)
     return Scores(parts, total, relevant if floor else among)
 
 
@@ -94,7 +111,7 @@ def weight(index: Index, now: float) -> Floats:
 
 def _lift(view: View, query: Query, vector: Floats | None, among: Mask, keywords: Floats) -> tuple[Floats | None, Mask]:
     """Each cosine in spreads above chance, and for which memories a low one proves that they are unrelated."""
-    index, chance = view.index, baseline(view.calibration, chinese=query.chinese)
+    index, chance = view.index, baseline(view.calibration, query.language)
     wanted = _BY_MEANING_WITH_EPISODES if index["episode"].any() or len(among) < 1_000 else _BY_MEANING
     nearest = None if chance.blind else index.nearest(vector, among, wanted)
     if nearest is None or vector is None:
@@ -105,13 +122,12 @@ def _lift(view: View, query: Query, vector: Floats | None, among: Mask, keywords
         by_words = best(keywords, among & (keywords > 0), _BY_WORDS)
         cosines[by_words] = index.cosines(vector, by_words)
     cosines[nearest[0]] = nearest[1]
-    same_language = index["embedded"] & (index["chinese"] == query.chinese)
-    other_is_read = not baseline(view.calibration, chinese=not query.chinese).blind
+    same_language = index["embedded"] & (index["language"] == LANGUAGES.index(query.language))
+    is_read = np.array([not baseline(view.calibration, language).blind for language in LANGUAGES])
     lift = (cosines - np.float32(chance.mean)) / np.float32(chance.spread)
     # Across languages a vector can speak for a memory, but never against it.
-    lift = np.where(same_language, lift, np.maximum(lift, 0) * (index["embedded"] & other_is_read))
-    # A Chinese query has no capitals to mark a name by, so there one word is never overruled.
-    return lift, same_language & (chance.proven and not query.chinese)
+    lift = np.where(same_language, lift, np.maximum(lift, 0) * (index["embedded"] & is_read[index["language"]]))
+    return lift, same_language & chance.proven
 
 
 def _clears_floor(index: Index, topic: frozenset[str], lift: Floats | None, vouches: Mask, floor: float) -> Mask:
@@ -123,6 +139,8 @@ def _clears_floor(index: Index, topic: frozenset[str], lift: Floats | None, vouc
     relevant = held >= floor * min(_WORDS_ALONE * whole, 2)
     relevant |= ~vouches & (held >= floor * min(_WORDS_UNAIDED * whole, one_word))
     if lift is not None:
+        # Where the vectors see nothing in common, a shared word is used in another sense.
+        relevant &= ~vouches | (lift >= 0) | (held >= floor * whole)
         relevant |= (lift >= _MEANING_ALONE * floor) | ((held > 0) & (lift >= _MEANING_WITH_A_WORD * floor))
     return np.asarray(relevant)
 

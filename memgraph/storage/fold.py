@@ -1,12 +1,13 @@
 """Derive a record and its history from its mentions. Arrival order makes no difference."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, NamedTuple
 
 import msgspec
 
 from memgraph.policy import Policy
-from memgraph.records import Record
+from memgraph.records import Record, Source
 from memgraph.storage.format import Adjustment, Distillate, Embedding, Mention, Summary
 
 Keyed = tuple[str, Mention]
@@ -20,6 +21,8 @@ class Version(msgspec.Struct, gc=False):
     mentions: tuple[str, ...]
     claim: str
     order: int
+    replaced: str = ""  # the words of the versions just before it
+    lapses_from: datetime | None = None  # its last use, if a recall that matches it extends its life
     slot: int = -1
     words: tuple[str, ...] | None = None  # its content words, once a recall has needed them
 
@@ -34,53 +37,133 @@ def fold(
 ) -> list[Version]:
     """The versions, oldest first. The later-said claim is the current one."""
     runs = _runs(mentions)
-    doubtful = all(mention.weak for _, mention in mentions) and not any(a.pinned for a in adjustments)
+    edits = _Edits.of(adjustments) if adjustments else _NO_EDITS
+    doubtful = all(mention.weak for _, mention in mentions) and not edits.pinned
     versions: list[Version] = []
     for run in runs:
         keys, said = zip(*run, strict=True)
         first, last = said[0], said[-1]
-        sources = tuple({mention.source.message_id: mention.source for mention in said}.values())
-        if len(sources) < len(said):
-            sources = tuple(sorted(sources, key=lambda source: source.at))
+        before = versions[-1].record if versions else None
+        sources = _sources(said)
         held = doubtful and len(sources) < policy.distill_at
         importance = max([mention.importance for mention in said])
         if doubtful and not held:
             importance = max(importance, policy.threshold)
-        kind, ttl = first.kind, next((m.ttl_days for m in reversed(said) if m.ttl_days), None)
-        pinned = any([mention.pinned for mention in said])  # noqa: C419  (faster, and a cold start runs it per memory)
-        fixed = last.expires_at
-        for adjustment in adjustments:
-            pinned = pinned if adjustment.pinned is None else adjustment.pinned
-            importance, kind = adjustment.importance or importance, adjustment.kind or kind
-            if adjustment.ttl_days:
-                ttl, fixed = adjustment.ttl_days, None
-        expires_at = None
-        if not pinned:
-            expires_at = fixed or _after(last.source.at, policy.held_days if held else ttl or policy.ttl(kind))
+        red_line = any([mention.pinned for mention in said])  # noqa: C419  (faster, and a cold start runs it per memory)
         wording = next((d for d in distillates if d.basis[0] in keys), first) if distillates else first
         keyed = first if first.key else next((mention for mention in said if mention.key), first)
+        life = _Life(
+            kind=edits.kind or first.kind,
+            said_at=last.source.at,
+            ttl_days=edits.ttl_days or next((m.ttl_days for m in reversed(said) if m.ttl_days), None),
+            fixed=None if edits.ttl_days else last.expires_at,
+            until=last.until,
+            pinned=red_line if edits.pinned is None else edits.pinned,
+            lasting=first.lasting or any(mention.lasting for mention in said),
+            held=held,
+        )
+        expires_at, lapses_from = _expiry(life, edits, before, policy)
         record = Record(
             id=memory_id,
             user=user,
             text=wording.text,
-            kind=kind,
-            importance=importance,
+            kind=life.kind,
+            importance=edits.importance or importance,
             reason=first.reason,
-            key=keyed.key or (versions[-1].record.key if versions else None),  # "I left" is still about the employer
+            key=keyed.key or (before.key if before else None),  # "I left" is still about the employer
             value=keyed.value,
             data=last.data,
-            pinned=pinned,
+            pinned=life.pinned,
+            red_line=red_line and life.pinned,
             standing=first.standing or last.standing,
             event_date=first.event_date,
-            ttl_days=ttl,
+            ttl_days=life.ttl_days,
             expires_at=expires_at,
+            about=first.about if first is last else tuple(dict.fromkeys(first.about + last.about)),
+            cues=first.cues or last.cues,
+            lasting=life.lasting,
+            until=life.until,
+            own_words=first.own_words,
+            may_replace=first.may_replace or last.may_replace,
             count=len(sources),
             sources=sources,
             status="superseded" if run is not runs[-1] else "held" if held else "live",
+            versions=len(versions) + 1,
             distilled=wording is not first,
         )
-        versions.append(Version(record, wording.embedding or first.embedding, keys, first.claims[0], last.order))
+        replaced = " ".join(version.record.text for version in versions[-2:]) if run is runs[-1] else ""
+        embedding = wording.embedding or first.embedding
+        versions.append(Version(record, embedding, keys, first.claims[0], last.order, replaced, lapses_from))
     return versions
+
+
+class _Edits(NamedTuple):
+    """What people and recalls changed about a record. The latest of each counts."""
+
+    pinned: bool | None = None
+    importance: int | None = None
+    kind: str | None = None
+    ttl_days: float | None = None
+    recalled: datetime | None = None
+    unpinned: datetime | None = None
+
+    @staticmethod
+    def of(adjustments: Sequence[Adjustment]) -> "_Edits":
+        latest: dict[str, Any] = {}
+        for adjustment in adjustments:
+            latest |= {name: value for name in _ADJUSTED if (value := getattr(adjustment, name)) is not None}
+            if adjustment.pinned is False:
+                latest["unpinned"] = datetime.fromtimestamp(adjustment.order / 1e9, UTC)
+        return _Edits(**latest)
+
+
+_ADJUSTED = ("pinned", "importance", "kind", "ttl_days", "recalled")
+_NO_EDITS = _Edits()
+
+
+class _Life(NamedTuple):
+    kind: str
+    said_at: datetime
+    ttl_days: float | None
+    fixed: datetime | None
+    until: date | None
+    pinned: bool
+    lasting: bool
+    held: bool
+
+
+def _expiry(
+    life: _Life, edits: _Edits, corrected: Record | None, policy: Policy
+) -> tuple[datetime | None, datetime | None]:
+    """When it expires, and the moment that counts from if a recall can move it."""
+    if life.pinned and not life.until:
+        return None, None
+    start = max(life.said_at, edits.unpinned or life.said_at)
+    if life.fixed:
+        return life.fixed, None
+    if life.held or life.ttl_days:
+        return _after(start, policy.held_days if life.held else life.ttl_days), None
+    outlives = corrected is not None and corrected.expires_at is None  # as long as what it corrects
+    if outlives or (life.lasting and not life.until and not policy.sets_ttl):
+        return None, None
+    if life.until and (life.pinned or not policy.sets_ttl):  # after its end, it is there for questions about the past
+        start = max(start, end_of(life.until))
+    if not policy.sets_ttl:
+        start = max(start, edits.recalled or start)
+    expires_at = _after(start, policy.ttl(life.kind))
+    if expires_at and corrected and corrected.expires_at:
+        expires_at = max(expires_at, corrected.expires_at)
+    return expires_at, None if policy.sets_ttl else start
+
+
+def end_of(day: date) -> datetime:
+    """When the day is over in every time zone, so that nothing ends early."""
+    return _after(datetime.combine(day, time(), UTC), 1.5) or datetime.max.replace(tzinfo=UTC)
+
+
+def _sources(said: Sequence[Mention]) -> tuple[Source, ...]:
+    sources = tuple({mention.source.message_id: mention.source for mention in said}.values())
+    return sources if len(sources) == len(said) else tuple(sorted(sources, key=lambda source: source.at))
 
 
 def summarise(summary_id: str, summary: Summary, parts: Sequence[Version]) -> Version:
@@ -96,6 +179,9 @@ def summarise(summary_id: str, summary: Summary, parts: Sequence[Version]) -> Ve
         reason=f"consolidated from {len(records)} related memories",
         standing=any(record.standing for record in records),
         expires_at=min((record.expires_at for record in records if record.expires_at), default=None),
+        about=tuple(dict.fromkeys(name for record in records for name in record.about)),
+        cues=tuple(dict.fromkeys(cue for record in records for cue in record.cues)),
+        lasting=all(record.lasting for record in records),
         count=len({source.message_id for source in sources}),
         sources=tuple(sources),
         distilled=True,

@@ -12,14 +12,16 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from memgraph.errors import FormatError
-from memgraph.records import Note, Source
+from memgraph.records import GIVEN, Action, Note, Source
 
-FORMAT = 1
+FORMAT = 2
 ROOT = "memgraph"
-Shelf = Literal["items", "journal", "head", "heard", "hits"]
+Shelf = Literal["items", "journal", "head", "heard", "hits", "archive", "decisions", "threads", "queued"]
 Namespace = tuple[str, ...]
 HEAD_KEY = "head"
 ERASURE_KEY = "erasure"
+PROFILE_KEY = "profile"
+LIMITS_KEY = "limits"
 
 logger = logging.getLogger("memgraph")
 
@@ -64,6 +66,7 @@ class Mention(Note, frozen=True, kw_only=True, omit_defaults=True, tag="mention"
     source: Source
     order: int  # breaks ties between mentions said at the same time
     joins: tuple[str, ...] = ()
+    may_replace: tuple[str, ...] = ()
     weak: bool = False
     embedding: Embedding | None = None
     epoch: int = 0
@@ -95,6 +98,7 @@ class Adjustment(_Item, frozen=True):
     importance: int | None = None
     kind: str | None = None
     ttl_days: float | None = None
+    recalled: datetime | None = None  # when a recall last matched it
 
 
 class Calibration(_Item, frozen=True):
@@ -102,12 +106,24 @@ class Calibration(_Item, frozen=True):
 
     model: str
     languages: dict[str, tuple[float, float, bool]]
+    profile: Embedding | None = None  # the direction of "what do you know about me?"
 
 
 class Tombstone(_Item, frozen=True):
     """Keeps a forgotten mention out, should a racing writer put it again."""
 
     mention: str
+    at: datetime | None = None
+
+
+class Salt(_Item, frozen=True):
+    """Goes into this user's keys and markers. It outlives an erasure, as the markers do."""
+
+    value: str
+
+
+class Profile(_Item, frozen=True):
+    timezone: str
 
 
 class Erasure(_Item, frozen=True):
@@ -128,6 +144,13 @@ class Change(_Item, frozen=True):
     pruned: tuple[str, ...] = ()
 
 
+class Archive(_Item, frozen=True):
+    """Pruned journal entries, by which a process that has fallen behind catches up."""
+
+    at: int
+    entries: dict[str, tuple[str, ...] | None]
+
+
 class Head(_Item, frozen=True):
     """The id of the latest journal entry."""
 
@@ -137,13 +160,61 @@ class Head(_Item, frozen=True):
 class Heard(_Item, frozen=True):
     """Marks a message as judged."""
 
+    at: datetime | None = None  # when it was said
+    words: str = ""  # a salted hash, by which an edit shows
+    reply: str = ""  # the same of its reply
+    repeat: int = 0  # how often words without an id have been said anew
+    request: bool = False  # it asked to forget
+    idle: bool = False  # nothing came of it, so the marker may go
+    withheld: bool = False  # forgotten or off the record, so no judge sees it again
+
+
+class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
+    action: Action
+    reason: str = ""
+    message_id: str | None = None
+    mention: str | None = None
+
+
+class Logged(_Item, frozen=True):
+    """One write's decisions. It holds none of the user's words."""
+
+    at: datetime
+    order: int
+    outcomes: tuple[Outcome, ...]
+    thread_id: str | None = None
+    calls: int = 0
+    tokens: int = 0
+
+
+class Thread(_Item, frozen=True):
+    """A thread in which the user spoke, for an erasure to delete from the checkpointer."""
+
+    id: str
+
+
+class Queued(_Item, frozen=True):
+    """A message that waits in some process's background queue, with its secrets removed. It goes once it is judged."""
+
+    message_id: str
+    text: str
+    at: datetime
+    thread_id: str | None = None
+    speaker: str | None = None
+
+
+class Limits(_Item, frozen=True):
+    """The options by which a scope's application deletes, as it set them."""
+
+    options: dict[str, Any]
+
 
 class Hit(_Item, frozen=True):
     at: datetime
 
 
-Content = Mention | Distillate | Summary | Adjustment | Calibration | Tombstone | Erasure
-Item = Content | Blank | Change | Head | Heard | Hit
+Content = Mention | Distillate | Summary | Adjustment | Calibration | Tombstone | Erasure | Salt | Profile
+Item = Content | Blank | Change | Head | Heard | Hit | Archive | Logged | Thread | Queued | Limits
 MENTIONS = {"type": "mention"}
 
 
@@ -168,7 +239,7 @@ def require_readable(value: Any) -> object:
 
 def parse(value: Any) -> Item:
     """Raises FormatError for a newer format, and ValueError for anything unreadable."""
-    if require_readable(value) != FORMAT or str(value.get("type")) not in _types:
+    if require_readable(value) not in (1, FORMAT) or str(value.get("type")) not in _types:
         raise ValueError("it has no known format and type")
     try:
         item = msgspec.convert(value, _types[value["type"]])
@@ -178,9 +249,19 @@ def parse(value: Any) -> Item:
         sound = item.claims and item.source.at.tzinfo and (item.expires_at is None or item.expires_at.tzinfo)
         if not (sound and 0 <= item.order < 2**63):
             raise ValueError("it has no claim, no valid order, or a time with no zone")
-    elif isinstance(item, Hit | Erasure) and not item.at.tzinfo:
+        return _from_format_1(item) if value["format"] == 1 else item
+    when = item.recalled if isinstance(item, Adjustment) else getattr(item, "at", None)
+    if isinstance(when, datetime) and not when.tzinfo:
         raise ValueError("it has a time with no zone")
     return item
+
+
+def _from_format_1(mention: Mention) -> Mention:
+    """Format 1 does not say who a fact is about, so any undated one may be of the user's identity or family."""
+    asked_for = mention.reason == "the user asked to have it remembered" or mention.source.message_id.startswith(GIVEN)
+    given = asked_for or mention.reason == "given by the application"
+    timeless = mention.kind == "fact" and mention.event_date is None
+    return msgspec.structs.replace(mention, lasting=bool(given or timeless or mention.key or mention.standing))
 
 
 def decode(key: str, value: Any) -> Item | None:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memgraph.records import EPISODE, Record
-from memgraph.storage.fold import Version
+from memgraph.language.known import LANGUAGES, language_of
+from memgraph.language.terms import terms
+from memgraph.records import EPISODE, GIVEN, Record
+from memgraph.storage.fold import Version, end_of
 from memgraph.storage.format import Embedding
-from memgraph.text.terms import is_chinese, terms
 
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
@@ -37,7 +38,14 @@ _COLUMNS = {
     "episode": np.bool_,
     "summary": np.bool_,
     "embedded": np.bool_,
-    "chinese": np.bool_,
+    "language": np.int8,  # its place among the known languages
+    "ends": np.float64,
+    "lasting": np.bool_,
+    "keyed": np.bool_,
+    "given": np.bool_,
+    "agreement": np.bool_,
+    "doubts": np.bool_,  # it may replace another
+    "message": np.int64,
     "dated": np.bool_,
     "asks": np.bool_,
     "thread": np.int32,
@@ -45,15 +53,10 @@ _COLUMNS = {
 }
 _ROW = np.dtype(list(_COLUMNS.items()))
 # "I moved to Ghent" must answer "where do I live?" and "a café near me".
-_ASKED_AS = {
-    "home": "live address near nearby",
-    "employer": "work job company",
-    "occupation": "work job",
-    "form of address": "call name",
-    "住处": "住址 附近",
-    "工作单位": "上班 公司",
-    "称呼": "叫 名字",
-}
+_ASKED_AS = {key: words for language in LANGUAGES for key, words in language.cues.asked_as.items()}
+_LANGUAGE_NUMBERS = {language.code: number for number, language in enumerate(LANGUAGES)}
+# A memory is also found by its cues and by what it replaced. Those terms are indexed apart, behind these marks.
+CUE, REPLACED = "~", "<"
 _K1, _B = 1.2, 0.5
 _ZERO_CODE = 127
 _ADDED_AT_ONCE = 256
@@ -62,10 +65,17 @@ _EPOCH_DAY = 719_163
 
 def record_terms(record: Record) -> set[str]:
     """What a record is found by: its text, its key and the first few wordings that support it."""
-    wordings = {record.text, *[source.quote for source in record.sources[:5]]}
+    wordings = {record.text, *record.about, *[source.quote for source in record.sources[:5]]}
     if record.key:
         wordings |= {record.key, *(words for key, words in _ASKED_AS.items() if record.key.endswith(key))}
     return terms(" ".join(wordings))
+
+
+def _side_terms(version: Version) -> set[str]:
+    if not (version.record.cues or version.replaced):
+        return set()
+    cued = {CUE + term for term in terms(" ".join(version.record.cues))}
+    return cued | {REPLACED + term for term in terms(version.replaced) - terms(version.record.text)}
 
 
 def unpack(embedding: Embedding) -> Floats:
@@ -100,13 +110,22 @@ class Index:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: len(self.versions)]
 
+    @property
+    def dimensions(self) -> int:
+        return 0 if self._vectors is None else int(self._vectors.d)
+
     def at(self, slot: int | np.integer[Any]) -> Version:
         version = self.versions[slot]
         assert version is not None
         return version
 
+    def surfaced(self, now: float) -> Mask:
+        """Neither held, superseded, nor inside a consolidated memory."""
+        return np.asarray((self["visible_from"] <= now) & self["used"])
+
     def visible(self, now: float) -> Mask:
-        return np.asarray((self["visible_from"] <= now) & (self["expires"] > now) & self["used"])
+        """Surfaced, and neither expired nor ended."""
+        return np.asarray(self.surfaced(now) & (self["expires"] > now) & (self["ends"] > now))
 
     def add(self, versions: Sequence[Version]) -> None:
         start = len(self.versions)
@@ -116,7 +135,7 @@ class Index:
         for slot, (version, code) in enumerate(zip(versions, codes, strict=True), start):
             version.slot = slot
             found = record_terms(version.record)
-            for term in found:
+            for term in found | _side_terms(version):
                 if term in postings:
                     postings[term].append(slot)
                 else:
@@ -133,7 +152,7 @@ class Index:
         """Drop the versions with their words and vectors."""
         slots = [version.slot for version in versions]
         self["used"][slots] = False
-        for term in {term for version in versions for term in record_terms(version.record)}:
+        for term in {term for version in versions for term in record_terms(version.record) | _side_terms(version)}:
             if kept := self.holding(term).astype(np.int32).tobytes():
                 self._postings[term] = array("i", kept)
             else:
@@ -252,7 +271,14 @@ class Index:
             record.kind == EPISODE,
             bool(record.parts),
             embedded,
-            is_chinese(record.text),
+            _LANGUAGE_NUMBERS[language_of(record.text).code],
+            end_of(record.until).timestamp() if record.until else NEVER,
+            record.lasting,
+            record.key is not None,
+            not source.quote and (source.message_id.startswith(GIVEN) or record.kind != EPISODE),
+            record.kind == "agreement",
+            bool(record.may_replace),
+            hash(source.message_id),
             record.event_date is not None,
             "?" in record.text or "？" in record.text,
             self.threads.setdefault(source.thread_id, len(self.threads)),

@@ -9,41 +9,48 @@ import time
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any
 
-from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, MatchCondition, PutOp, SearchOp
+from langgraph.store.base import GetOp, PutOp
 
-from memgraph.records import digest
+from memgraph.language.dates import moment
 from memgraph.steps import Steps
-from memgraph.storage import format
-from memgraph.storage.access import BATCH, EVERYTHING, send
-from memgraph.storage.cache import Cached
-from memgraph.storage.cache import ViewCache as ViewCache
-from memgraph.storage.format import HEAD_KEY, Blank, Change, Head, Heard, Hit, Item, Shelf
+from memgraph.storage import format, scopes
+from memgraph.storage.access import BATCH, Access
+from memgraph.storage.cache import Cached, ViewCache
+from memgraph.storage.format import HEAD_KEY, Archive, Blank, Change, Head, Hit, Item, Salt, Shelf
 from memgraph.storage.hits import HitBuffer
 from memgraph.storage.view import View
 
-_JOURNAL_MAX, _JOURNAL_KEPT = 40, 20
+Shelves = Mapping[Shelf, Mapping[str, Item]]
+_JOURNAL_MAX, _JOURNAL_KEPT, _ARCHIVES_KEPT = 40, 20, 25
 _KEYS_PER_ENTRY = 100
 
 
 class Repository:
     """Lives for one call or node."""
 
-    def __init__(self, store: BaseStore, scope: str, user: str, cache: ViewCache) -> None:
-        self.store, self.scope, self.user, self._cache = store, scope, user, cache
+    def __init__(self, access: Access, scope: str, user: str, cache: ViewCache) -> None:
+        self.access, self.scope, self.user, self._cache = access, scope, user, cache
         self._cached: Cached | None = None
         self._listed: frozenset[str] = frozenset()  # our own copy: other threads move the cache's back and forth
         self._journal: dict[str, Change] = {}
         self._own: set[str] = set()
+        self._oldest = time.time()
+
+    def of(self, user: str) -> "Repository":
+        """Another user's, or this one's afresh."""
+        return Repository(self.access, self.scope, user, self._cache)
 
     def view(self) -> Steps[View]:
         """The view, checked against the store once for this call."""
+        if self._cached is None:
+            yield from self._outlive_ttl((yield from self._refresh({})))
         return (self._cached or (yield from self._refresh({}))).view
 
     def reload(self) -> Steps[View]:
         """A view read whole from the store, which also finds what an interrupted removal left."""
-        return (yield from self._refresh({}, whole=True)).view
+        yield from self._outlive_ttl((yield from self._refresh({}, whole=True)))
+        return (yield from self.view())
 
     def mark(self) -> list[str]:
         """The journal as last read. `changed_since` compares against it."""
@@ -54,14 +61,20 @@ class Repository:
         return bool(self._listed - self._own - set(mark))
 
     def commit(
-        self, items: Mapping[str, Item], *, remove: Iterable[str] = (), heard: Iterable[str] = ()
+        self, items: Mapping[str, Item], *, remove: Iterable[str] = (), beside: Shelves | None = None
     ) -> Steps[View]:
-        """Put and remove items, then delete whatever that has left void."""
-        view = yield from self._publish({**items, **dict.fromkeys(remove, Blank())}, heard)
+        """Put and remove items, then delete whatever that has left void. `beside` goes with or after them."""
+        view = yield from self.view()
+        if (items or beside) and not view.salts:
+            items = {f"s-{view.salt}": Salt(value=view.salt), **items}
+        if items and self._cache.owes_limits(self.scope):
+            yield from scopes.save_limits(self.access, self.scope, view.policy)
+            self._cache.saved_limits(self.scope)
+        view = yield from self._publish({**items, **dict.fromkeys(remove, Blank())}, beside or {})
         with view.lock:
             revoked = sorted(view.revoked & view.garbage)
         if revoked:
-            view = yield from self._publish(dict.fromkeys(revoked, Blank()), ())
+            view = yield from self._publish(dict.fromkeys(revoked, Blank()), {})
         with view.lock:
             garbage = sorted(view.garbage)
         if garbage:
@@ -70,19 +83,12 @@ class Repository:
                 view.garbage.difference_update(garbage)
         return view
 
-    def already_heard(self, message_ids: Sequence[str]) -> Steps[set[str]]:
-        found = yield from self._fetch("heard", [digest(message_id) for message_id in message_ids])
-        return {message_id for message_id in message_ids if found[digest(message_id)]}
-
-    def mark_heard(self, message_ids: Iterable[str]) -> Steps[None]:
-        yield from send(self.store, self._markers(message_ids))
-
     def note_hits(self, memory_ids: Iterable[str], at: datetime, *, every: float) -> Steps[None]:
         """Buffer hits, and save them if `every` seconds have passed. They are outside the journal."""
         cached = self._cached or (yield from self._refresh({}))
         cached.hits.note(memory_ids, at)
         if hits := cached.hits.due(every):
-            yield from send(self.store, self._hit_puts(cached, hits))
+            yield from self.access.send(self._hit_puts(cached, hits))
             cached.hits.saved(hits)
 
     def last_hits(self) -> Steps[dict[str, datetime]]:
@@ -99,18 +105,31 @@ class Repository:
     def listing(self, shelf: Shelf) -> Steps[dict[str, Item | None]]:
         """Every item on a shelf; None for an unreadable one."""
         space = self._space(shelf)
-        [found] = yield from send(self.store, [SearchOp(space, limit=EVERYTHING, refresh_ttl=False)])
-        items = {}
+        found = yield from self.access.items(space)
+        items, has_ttl = {}, shelf == "items" and self.access.ttl_seconds
         while found:  # each raw item is freed as it is read, so that its memory serves the next
             if (item := found.pop()).namespace == space:
                 items[item.key] = format.decode(item.key, item.value)
+                if has_ttl:
+                    self._oldest = min(self._oldest, moment(item.updated_at).timestamp())
         return items
 
     def put(self, shelf: Shelf, items: Mapping[str, Item]) -> Steps[None]:
-        yield from send(self.store, self._puts(shelf, items))
+        yield from self.access.send(self._puts(shelf, items))
 
     def delete(self, shelf: Shelf, keys: Iterable[str]) -> Steps[None]:
-        yield from send(self.store, [PutOp(self._space(shelf), key, None) for key in sorted(keys)])
+        yield from self.access.send([PutOp(self._space(shelf), key, None) for key in sorted(keys)])
+
+    def _outlive_ttl(self, cached: Cached) -> Steps[None]:
+        """Write everything again well before the store's own TTL would take it."""
+        ttl = self.access.ttl_seconds
+        if ttl is None or time.time() - cached.renewed < ttl / 4:
+            return
+        cached.renewed = time.time()
+        with cached.view.lock:
+            items: dict[str, Item] = dict(cached.view.items)
+        heard = {key: marker for key, marker in (yield from self.listing("heard")).items() if marker}
+        yield from self.commit(items, beside={"heard": heard} if heard else None)
 
     def _space(self, shelf: Shelf) -> format.Namespace:
         return format.namespace(self.scope, self.user, shelf)
@@ -120,15 +139,12 @@ class Repository:
         space = self._space(shelf)
         return [PutOp(space, key, format.encode(items[key]), index=False) for key in sorted(items)]
 
-    def _markers(self, message_ids: Iterable[str]) -> list[PutOp]:
-        return self._puts("heard", {digest(message_id): Heard() for message_id in message_ids})
-
     def _hit_puts(self, cached: Cached, hits: Mapping[str, datetime]) -> list[PutOp]:
         return self._puts("hits", {name: Hit(at=at) for name, at in hits.items() if cached.view.current(name)})
 
-    def _fetch(self, shelf: Shelf, keys: Collection[str]) -> Steps[dict[str, Item | None]]:
+    def fetch(self, shelf: Shelf, keys: Collection[str]) -> Steps[dict[str, Item | None]]:
         space = self._space(shelf)
-        found = yield from send(self.store, [GetOp(space, key, refresh_ttl=False) for key in keys])
+        found = yield from self.access.send([GetOp(space, key, refresh_ttl=False) for key in keys])
         return {key: item and format.decode(key, item.value) for key, item in zip(keys, found, strict=True)}
 
     def _announce(self, change: Change) -> tuple[str, list[PutOp]]:
@@ -136,9 +152,9 @@ class Repository:
         self._own.add(entry)
         return entry, self._puts("journal", {entry: change}) + self._puts("head", {HEAD_KEY: Head(change=entry)})
 
-    def _publish(self, items: Mapping[str, Item], heard: Iterable[str]) -> Steps[View]:
+    def _publish(self, items: Mapping[str, Item], beside: Shelves) -> Steps[View]:
         keys, size = list(items), BATCH // 2
-        markers = self._markers(heard)
+        markers = [op for shelf in sorted(beside) for op in self._puts(shelf, beside[shelf])]
         # Most turns store no memory, but every turn stores a marker. Waiting hits travel with it.
         hits = self._cached.hits.news() if self._cached and markers else {}
         if self._cached:
@@ -151,10 +167,10 @@ class Repository:
             ops = self._puts("items", {key: items[key] for key in chunk})
             if start + size >= len(keys):  # a message is marked with or after its memories, never before
                 ops, markers = ops + markers[: size - 2], markers[size - 2 :]
-            yield from send(self.store, ops + news)
+            yield from self.access.send(ops + news)
             if format.ERASURE_KEY not in chunk:
                 own[entry] = chunk
-        yield from send(self.store, markers)
+        yield from self.access.send(markers)
         if self._cached and hits:
             self._cached.hits.saved(hits)
         if not keys:
@@ -166,18 +182,39 @@ class Repository:
     def _prune_journal(self) -> Steps[None]:
         if len(self._journal) > _JOURNAL_MAX:
             oldest = sorted(self._journal, key=lambda entry: self._journal[entry].at)[:-_JOURNAL_KEPT]
-            # Named before they go, so a reader that missed one knows to reload.
-            yield from send(self.store, self._announce(Change(at=time.time_ns(), pruned=tuple(oldest)))[1])
+            archives = yield from self._archives()
+            archive = Archive(at=time.time_ns(), entries={entry: self._journal[entry].keys for entry in oldest})
+            yield from self.put("archive", {uuid.uuid4().hex[:20]: archive})
+            yield from self.delete("archive", list(archives)[: -_ARCHIVES_KEPT + 1])
+            # Named before they go, so a reader that missed one knows to look in the archive.
+            yield from self.access.send(self._announce(Change(at=time.time_ns(), pruned=tuple(oldest)))[1])
             yield from self.delete("journal", oldest)
             self._journal = {}
 
+    def _archives(self) -> Steps[dict[str, Archive]]:
+        """Oldest first."""
+        listed = yield from self.listing("archive")
+        archives = {key: item for key, item in listed.items() if isinstance(item, Archive)}
+        return dict(sorted(archives.items(), key=lambda pair: pair[1].at))
+
     def _refresh(self, own: Mapping[str, Sequence[str]], *, whole: bool = False) -> Steps[Cached]:
-        cached = self._cache.get(self.user)
+        name = (self.scope, self.user)
+        if cached := self._cache.get(name):
+            return (yield from self._bring_up_to_date(cached, own, whole=whole))
+        try:  # callers that come together share one load
+            leads = yield from self._cache.begin_loading(name, self)
+            return (yield from self._bring_up_to_date(self._cache.get(name), own, whole=whole and not leads))
+        finally:
+            self._cache.end_loading(name, self)
+
+    def _bring_up_to_date(
+        self, cached: Cached | None, own: Mapping[str, Sequence[str]], *, whole: bool
+    ) -> Steps[Cached]:
         head_before, listed = None, frozenset[str]()
         if cached and not whole:
             with cached.view.lock:
                 head_before, listed = cached.head, cached.listed
-        stored = (yield from self._fetch("head", [HEAD_KEY]))[HEAD_KEY]
+        stored = (yield from self.fetch("head", [HEAD_KEY]))[HEAD_KEY]
         head = stored.change if isinstance(stored, Head) else None
         if cached is None or head is None or head != head_before:
             entries = yield from self.listing("journal")
@@ -186,14 +223,21 @@ class Repository:
                 for entry, change in entries.items()
             }
             if cached is None or not (yield from self._catch_up(cached, listed, head, own)):
-                cached = yield from self._load(head, cached.hits if cached else HitBuffer())
-            self._cache.put(self.user, cached)
+                cached = yield from self._load(head, cached)
+            self._cache.put((self.scope, self.user), cached)
             listed = frozenset(self._journal)
         self._cached, self._listed = cached, listed
         return cached
 
     def _known_entries(self) -> set[str]:
         return {*self._journal, *(entry for change in self._journal.values() for entry in change.pruned)}
+
+    def _archived_since(self, listed: frozenset[str]) -> Steps[dict[str, tuple[str, ...] | None]]:
+        entries: dict[str, tuple[str, ...] | None] = {}
+        for archive in (yield from self._archives()).values():
+            if entries or not listed.isdisjoint(archive.entries):
+                entries |= archive.entries
+        return entries
 
     def _catch_up(
         self,
@@ -203,17 +247,21 @@ class Repository:
         own: Mapping[str, Sequence[str]],
     ) -> Steps[bool]:
         """Apply the entries that the view has not seen. False if the journal cannot bridge the gap."""
+        if not listed_before:
+            return False
         known = self._known_entries()
-        if not listed_before or not listed_before <= known:  # pruned long ago, or another store altogether
+        changes = {entry: change.keys for entry, change in self._journal.items()}
+        if not listed_before <= known or known - changes.keys() - cached.seen.keys():
+            changes |= yield from self._archived_since(listed_before)
+            known.update(changes)
+        if not listed_before <= known:  # pruned long ago, or another store altogether
             return False
         missed: dict[str, Sequence[str]] = {}
-        for entry in known:
-            if entry not in cached.seen:
-                keys = own.get(entry) or (self._journal[entry].keys if entry in self._journal else None)
-                if keys is None:
-                    return False
-                missed[entry] = keys
-        items = yield from self._fetch("items", {key for keys in missed.values() for key in keys})
+        for entry in known - cached.seen.keys():
+            if (keys := own.get(entry) or changes.get(entry)) is None:
+                return False
+            missed[entry] = keys
+        items = yield from self.fetch("items", {key for keys in missed.values() for key in keys})
         with cached.view.lock:
             # Another thread may have applied some of them meanwhile, from a later fetch.
             due = [entry for entry in missed if entry not in cached.seen]
@@ -224,25 +272,12 @@ class Repository:
             cached.head, cached.listed = head, frozenset(self._journal)
         return True
 
-    def _load(self, head: str | None, hits: HitBuffer) -> Steps[Cached]:
+    def _load(self, head: str | None, earlier: Cached | None) -> Steps[Cached]:
         view = View(self.user, self._cache.policy, self._cache.model)
         items = yield from self.listing("items")
         view.apply(items)
         view.unreadable = [key for key, item in items.items() if item is None]
-        return Cached(view, head, frozenset(self._journal), dict.fromkeys(self._known_entries()), hits)
-
-
-def list_users(store: BaseStore, scope: str, *, erased_too: bool = False) -> Steps[list[str]]:
-    """Users with at least one mention. An erased user leaves only markers."""
-    prefix = format.scope_prefix(scope)
-    [spaces] = yield from send(
-        store, [ListNamespacesOp((MatchCondition("prefix", prefix),), max_depth=3, limit=EVERYTHING)]
-    )
-    users = sorted(format.user_of(space) for space in spaces if space[:2] == prefix and len(space) == 3)
-    if erased_too:
-        return users
-    probes = [
-        SearchOp(format.namespace(scope, user, "items"), format.MENTIONS, limit=1, refresh_ttl=False) for user in users
-    ]
-    found: list[Any] = yield from send(store, probes)
-    return [user for user, items in zip(users, found, strict=True) if items]
+        if earlier and not earlier.view.salts:  # a write in progress has made its keys with it
+            view.unsaved_salt = earlier.view.unsaved_salt
+        hits = earlier.hits if earlier else HitBuffer()
+        return Cached(view, head, frozenset(self._journal), dict.fromkeys(self._known_entries()), hits, self._oldest)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from memgraph.language.base import Language
+from memgraph.language.known import DEFAULT
 from memgraph.storage.format import Calibration
 
 
@@ -18,11 +20,11 @@ class Baseline(NamedTuple):
         return 2.0 if self.blind else self.mean + spreads * self.spread
 
 
-def baseline(calibration: Calibration | None, *, chinese: bool) -> Baseline:
-    if calibration is None:
-        return Baseline(0.1, 0.1, proven=False, blind=chinese)
-    mean, spread, reads = calibration.languages["zh" if chinese else "en"]
-    reads_any = any(language[2] for language in calibration.languages.values())
+def baseline(calibration: Calibration | None, language: Language) -> Baseline:
+    if calibration is None or language.code not in calibration.languages:
+        return Baseline(0.1, 0.1, proven=False, blind=language is not DEFAULT)
+    mean, spread, reads = calibration.languages[language.code]
+    reads_any = any(measured[2] for measured in calibration.languages.values())
     if not reads:  # nothing is known of it, so only a near match counts
         mean = min(mean, 0.8)
         spread = (1 - mean) / 6

@@ -3,15 +3,17 @@
 import logging
 import os
 import sqlite3
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from langgraph.store.base import BaseStore, Op, PutOp, Result
 
 from memgraph.errors import NotFoundError, UsageError
+from memgraph.forking import reset_after_fork
 
 if TYPE_CHECKING:
     from langgraph.store.postgres import PostgresStore
@@ -26,6 +28,19 @@ def open_store(location: str | os.PathLike[str]) -> Iterator[BaseStore]:
     """A ready store on a SQLite file, set up so that deleted text leaves the disk, or on a Postgres URL."""
     with connect(os.fspath(location), create=True) as store:
         yield store
+
+
+class _Reconnection:
+    """A connection cannot be shared with a forked child, so the child opens its own."""
+
+    def __init__(self, store: Any, connect: Callable[[], object]) -> None:
+        self._store, self._connect = store, connect
+        self._inherited: list[object] = []  # closing one would end it for the parent too
+        reset_after_fork(self)
+
+    def reset(self) -> None:
+        self._inherited.append(self._store.conn)
+        self._store.conn, self._store.lock = self._connect(), threading.Lock()
 
 
 def connect(location: str, *, create: bool) -> AbstractContextManager[BaseStore]:
@@ -54,11 +69,10 @@ def _sqlite(location: str, create: bool) -> Iterator[BaseStore]:
         raise UsageError("A store is a SQLite file's path or a postgresql:// URL.")
     path = Path(location).expanduser()
     try:
-        connection = sqlite3.connect(path, timeout=60, check_same_thread=False, isolation_level=None)
+        connection = _sqlite_connection(path)
         if not (create or connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'store_migrations'").fetchall()):
             connection.close()
             raise NotFoundError(f"{path} holds no store, and was left as it is: name a file that memgraph wrote to.")
-        connection.execute("PRAGMA secure_delete = ON")
         store = ScrubbingStore(connection)
         _set_up(store)
     except sqlite3.Error as error:
@@ -66,12 +80,20 @@ def _sqlite(location: str, create: bool) -> Iterator[BaseStore]:
             f"Cannot open {path} as a SQLite store ({error}): name a memgraph file, or a new one in a "
             "folder that exists."
         ) from None
-    with closing(connection):
-        try:
-            yield store
-        finally:
+    reconnection = _Reconnection(store, lambda: _sqlite_connection(path))
+    try:
+        yield store
+    finally:
+        del reconnection
+        with closing(store.conn):
             if store.has_deleted:
-                _scrub(connection)
+                _scrub(store.conn)
+
+
+def _sqlite_connection(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=60, check_same_thread=False, isolation_level=None)
+    connection.execute("PRAGMA secure_delete = ON")
+    return connection
 
 
 def _scrub(connection: sqlite3.Connection) -> None:
@@ -88,6 +110,8 @@ def _postgres(url: str, create: bool) -> Iterator[BaseStore]:
     try:
         import psycopg
         from langgraph.store.postgres import PostgresStore
+        from psycopg.rows import dict_row
+        from psycopg_pool import ConnectionPool
     except ImportError:
         raise UsageError('Postgres needs the "postgres" extra: pip install ".[postgres]"') from None
     try:
@@ -99,9 +123,19 @@ def _postgres(url: str, create: bool) -> Iterator[BaseStore]:
         raise UsageError("That is no valid Postgres URL: use postgresql://user:password@host/db.") from None
     if absent and not create:
         raise NotFoundError("That database holds no store, and was left as it is: name one that memgraph wrote to.")
-    with PostgresStore.from_conn_string(url, pool_config={"min_size": 1, "max_size": 8}) as store:
+    options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
+
+    def new_pool() -> Any:
+        return ConnectionPool(url, min_size=1, max_size=8, kwargs=options, open=True)
+
+    store = PostgresStore(new_pool())
+    reconnection = _Reconnection(store, new_pool)
+    try:
         _set_up(store)
         yield store
+    finally:
+        del reconnection
+        store.conn.close()
 
 
 def _set_up(store: "SqliteStore | PostgresStore") -> None:

@@ -1,15 +1,19 @@
 """One user's memory as this process knows it, updated in place as items come and go."""
 
+import secrets
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 
+from memgraph.language.known import names_of_key
 from memgraph.policy import Policy
-from memgraph.records import Record
+from memgraph.records import Record, digest
 from memgraph.storage.fold import Version, fold, root, summarise, unite
 from memgraph.storage.format import (
     ERASURE_KEY,
+    PROFILE_KEY,
     Adjustment,
     Blank,
     Calibration,
@@ -18,6 +22,8 @@ from memgraph.storage.format import (
     Erasure,
     Item,
     Mention,
+    Profile,
+    Salt,
     Summary,
     Tombstone,
 )
@@ -35,6 +41,14 @@ def _superseded_sources(versions: Iterable[Version]) -> Counter[str]:
     return Counter(source.message_id for record in past for source in record.sources)
 
 
+def _unchanged_past(before: list[Version], after: list[Version]) -> int:
+    """How many of the oldest versions are as they were, and so keep their place in the index."""
+    for position, (old, new) in enumerate(zip(before[:-1], after[:-1], strict=False)):
+        if (old.mentions, old.record, old.embedding) != (new.mentions, new.record, new.embedding):
+            return position
+    return max(min(len(before), len(after)) - 1, 0)
+
+
 class View:
     """Hold `lock` to read or change it, and never across I/O."""
 
@@ -44,6 +58,8 @@ class View:
         self.index = Index(model)
         self.items: dict[str, Content] = {}
         self.epoch = 0
+        self.salts: set[str] = set()  # several, after a race to be the first writer or an import
+        self.unsaved_salt = secrets.token_hex(8)
         self.erased_at: datetime | None = None
         self.is_preview = False
         self.calibration: Calibration | None = None
@@ -51,6 +67,7 @@ class View:
         # Void summaries. One may look sound again to a view that missed a step, so its removal is journalled.
         self.revoked: set[str] = set()
         self.unreadable: list[str] = []
+        self.unembeddable: set[str] = set()  # texts that the embedder refused while it took others
         self._keys: dict[str, list[str]] = {}
         self._versions: dict[str, list[Version]] = {}
         self._aliases: dict[str, str] = {}
@@ -58,6 +75,39 @@ class View:
         self._by_claim: dict[str, str] = {}
         self._by_key: dict[str, set[str]] = {}
         self._summary_of: dict[str, str] = {}
+
+    @contextmanager
+    def reading(self) -> Iterator[Index]:
+        """The index, which no other thread changes meanwhile."""
+        with self.lock:
+            yield self.index
+
+    @property
+    def salt(self) -> str:
+        with self.lock:
+            return min(self.salts, default=self.unsaved_salt)
+
+    @property
+    def timezone(self) -> str | None:
+        profile = self.items.get(PROFILE_KEY)
+        return profile.timezone if isinstance(profile, Profile) else None
+
+    def mention_key(self, message_id: str, claim: str) -> str:
+        """The same whoever writes it and however often, so that a retry or a race adds nothing."""
+        return "m-" + digest(self.salt, message_id, claim)
+
+    @property
+    def records_exist(self) -> bool:
+        return bool(self._versions)
+
+    def has(self, key: str) -> bool:
+        return key in self.items
+
+    def mentions(self, keys: Iterable[str] | None = None) -> dict[str, Mention]:
+        """Those with these keys, or all."""
+        with self.lock:
+            wanted = self.items if keys is None else keys
+            return {key: item for key in wanted if isinstance(item := self.items.get(key), Mention)}
 
     def resolve(self, memory_id: str) -> str:
         with self.lock:
@@ -88,7 +138,7 @@ class View:
 
     def keyed(self, key: str | None) -> list[Version]:
         with self.lock:
-            found = self._by_key.get(key.casefold(), ()) if key else ()
+            found = {holder for name in (names_of_key(key) if key else ()) for holder in self._by_key.get(name, ())}
             return [self._versions[memory_id][-1] for memory_id in sorted(found)]
 
     def written_by(self, key: str, other: str) -> bool:
@@ -101,7 +151,7 @@ class View:
     def preview(self, memory_ids: Iterable[str]) -> "View":
         """A private copy of some records, to try changes on."""
         copy = View(self.user, self.policy, self.index.model)
-        copy.is_preview = True
+        copy.is_preview, copy.salts = True, {self.salt}
         with self.lock:
             copy.apply({key: self.items[key] for memory_id in memory_ids for key in self.keys_of(memory_id)})
         return copy
@@ -125,7 +175,12 @@ class View:
         for key, item in changes.items():
             if item is None:
                 continue
-            if isinstance(item, Blank) or item.epoch < self.epoch or key in barred or tombstone_key(key) in self.items:
+            if isinstance(item, Salt):
+                self.items[key] = item
+                self.salts.add(item.value)
+            elif (
+                isinstance(item, Blank) or item.epoch < self.epoch or key in barred or tombstone_key(key) in self.items
+            ):
                 self.garbage.add(key)
             elif isinstance(item, Content):
                 self._attach(key, item, touched)
@@ -182,14 +237,17 @@ class View:
         stale: list[Version] = []
         fresh: list[Version] = []
         for memory_id in memory_ids:
-            if before := self._versions.pop(memory_id, None):
-                stale += before
+            before, versions = self._versions.pop(memory_id, []), self._fold(memory_id)
+            unchanged = _unchanged_past(before, versions)
+            versions[:unchanged] = before[:unchanged]
+            if before:
+                stale += before[unchanged:]
                 self._summary_of.pop(memory_id, None)
                 self._index_key(before[-1].record, present=False)
-            if versions := self._fold(memory_id):
+            if versions:
                 self._versions[memory_id] = versions
                 self._index_key(versions[-1].record, present=True)
-                fresh += versions
+                fresh += versions[unchanged:]
         if stale:
             self.index.remove(stale)
             self.corrected.subtract(_superseded_sources(stale))

@@ -5,17 +5,17 @@ from datetime import datetime
 import numpy as np
 
 from memgraph import limits
-from memgraph.judges.local.statement import details, parse
-from memgraph.judges.protocol import Candidate
-from memgraph.records import Records, digest, note_fields
+from memgraph.language.known import language_of
+from memgraph.language.terms import details, names, terms
+from memgraph.records import Record, Records
 from memgraph.session import Session
 from memgraph.steps import Steps
+from memgraph.storage import additions, neighbours
 from memgraph.storage.fold import Version
-from memgraph.storage.format import Summary
+from memgraph.storage.index import NEVER
+from memgraph.storage.neighbours import Probe
 from memgraph.storage.similarity import baseline
 from memgraph.storage.view import View
-from memgraph.text.terms import is_chinese
-from memgraph.write.neighbours import nearest
 
 _MOST_PARTS, _CLUSTERS_PER_CALL = 6, 20
 _RELATED_SPREADS = 6.0
@@ -24,24 +24,23 @@ _SHARED_DETAILS = 1 / 3
 
 def consolidate(session: Session, now: datetime) -> Steps[Records]:
     view = yield from session.repository.view()
-    with view.lock:
+    with view.reading():
         clusters = _clusters(view, now)
     made = Records()
     for start in range(0, len(clusters), _CLUSTERS_PER_CALL):
         chunk = clusters[start : start + _CLUSTERS_PER_CALL]
         groups = [[part.record.text for part in cluster] for cluster in chunk]
-        written = yield from session.setup.judge.distill(groups)
+        written = yield from session.setup.judge.distill(groups, session.usage)
         # A summary hides its parts, so it must hold every detail of them, not merely most.
         texts = [
             text if all(details(part) <= details(text) for part in group) else "; ".join(group)
             for text, group in zip(written, groups, strict=True)
         ]
-        summaries = {}
-        for cluster, text, embedding in zip(chunk, texts, (yield from session.embed(texts)), strict=True):
-            basis = tuple(part.mentions[0] for part in cluster)
-            summaries[digest("summary", *basis)] = Summary(
-                basis=basis, text=text, embedding=embedding, epoch=view.epoch
-            )
+        embeddings = yield from session.embed(texts)
+        summaries = dict(
+            additions.summary(cluster, text, embeddings.get(text), view.epoch)
+            for cluster, text in zip(chunk, texts, strict=True)
+        )
         after = yield from session.repository.commit(summaries)
         made += [version.record for key in summaries if (version := after.current(key))]
     return made
@@ -50,15 +49,15 @@ def consolidate(session: Session, now: datetime) -> Steps[Records]:
 def _clusters(view: View, now: datetime) -> list[list[Version]]:
     index = view.index
     mask = index.visible(now.timestamp()) & ~(index["pinned"] | index["episode"] | index["summary"])
+    mask &= (index["ends"] == NEVER) & ~index["doubts"]
     free = {int(slot): index.at(slot) for slot in np.flatnonzero(mask) if index.at(slot).record.data is None}
     clusters = []
     for slot, seed in list(free.items()):
         if free.pop(slot, None) is None:
             continue
-        record = seed.record
-        probe = Candidate(**note_fields(record), source=record.sources[0])
+        probe = Probe(seed.record.text, seed.embedding if index["embedded"][slot] else None)
         cluster = [seed]
-        for other in nearest(index, view.calibration, probe, seed.embedding if index["embedded"][slot] else None):
+        for other in neighbours.in_index(index, view.calibration, probe, neighbours.CLUSTER):
             fits = sum(len(part.record.text) + 2 for part in (*cluster, other)) <= limits.MEMORY_CHARS
             if other.slot in free and fits and len(cluster) < _MOST_PARTS and _related(view, seed, other):
                 cluster.append(free.pop(other.slot))
@@ -69,14 +68,19 @@ def _clusters(view: View, now: datetime) -> list[list[Version]]:
 
 def _related(view: View, first: Version, second: Version) -> bool:
     a, b = first.record, second.record
-    one, other = parse(a.text), parse(b.text)
-    if a.kind != b.kind or one.about != other.about or is_chinese(a.text) != is_chinese(b.text):
-        return False
-    if (a.key or b.key) and not one.about and not one.names & other.names:  # an attribute stands best alone
-        return False
-    shared = len(one.details & other.details)
-    if shared > is_chinese(a.text) and shared >= _SHARED_DETAILS * min(len(one.details), len(other.details)):
+    language, speakers = language_of(a.text), {a.sources[-1].speaker, b.sources[-1].speaker}
+    if a.kind != b.kind or language is not language_of(b.text) or len(speakers) > 1 or a.key or b.key:
+        return False  # an attribute stands best alone
+    if a.about or b.about:
+        return bool(_subjects(a) & _subjects(b))
+    one, other = details(a.text), details(b.text)
+    shared = one & other
+    if sum(len(term) for term in shared) > 1 and len(shared) >= _SHARED_DETAILS * min(len(one), len(other)):
         return True
     u, v = view.index.vector(first), view.index.vector(second)
-    floor = baseline(view.calibration, chinese=is_chinese(a.text)).above(_RELATED_SPREADS)
+    floor = baseline(view.calibration, language).above(_RELATED_SPREADS)
     return u is not None and v is not None and float(u @ v) > floor
+
+
+def _subjects(record: Record) -> set[str]:
+    return terms(" ".join([*record.about, *names(record.text)]))

@@ -1,107 +1,56 @@
-"""Find each candidate's neighbours and decide: new, a repeat, a correction, or a request to forget."""
+"""Find each candidate's neighbours and decide: new, a repeat or a correction; and what a request to forget means."""
 
-from memgraph.errors import ModelError
 from memgraph.policy import Policy
-from memgraph.records import EPISODE, Record, digest, note_fields
+from memgraph.records import EPISODE, Record
 from memgraph.session import Session, State, Update
 from memgraph.steps import Steps
-from memgraph.storage.fold import Version
-from memgraph.storage.index import Index
-from memgraph.storage.view import View
-from memgraph.write.neighbours import nearest
-from memgraph.write.relating import Asked, Embeddings, embed, relate, stored_neighbours
-from memgraph.write.review import review
-from memgraph.write.withdrawal import settle_request
-from memgraph.write.work import Entry, Work
-
-_QUESTIONS_PER_CALL = 100
+from memgraph.write.comparing import Comparison
+from memgraph.write.forget_requests import resolve_request
+from memgraph.write.work import Candidate, Work
 
 
 def check_novelty(session: Session, state: State) -> Steps[Update]:
-    work = Work.of(state)
-    review(session, work)
-    if not work.open():
+    work, policy = Work.of(session, state), session.policy
+    if not (work.candidates or work.requests):
         return work.update()
-    view = yield from session.repository.view()
-    work.journal = session.repository.mark()
-    embeddings = yield from embed(session, work, park=True)
-    asked = yield from _with_neighbours(session, view, work.open(), embeddings)
+    comparison = yield from Comparison.of(session, work)
+    yield from comparison.ask_the_judge()
 
-    for start in range(0, len(asked), _QUESTIONS_PER_CALL):
-        chunk = asked[start : start + _QUESTIONS_PER_CALL]
-        try:
-            yield from relate(session, chunk)
-        except ModelError as error:
-            for entry, _ in chunk:
-                entry.fail(error, session.policy)
-
-    settled: dict[str, Entry] = {}  # by the record that each would have started
     retired: set[str] = set()
-    for entry in work.open():
-        if entry.candidate.forget:
-            entry.matches = [
-                (settled[name].memory if name in settled else name, claim) for name, claim in entry.matches
-            ]
-            settle_request(entry, work, view)
-        else:
-            _skip_retired(entry, retired)
-            _choose_record(entry, settled)
-            _admit(entry, view, session.policy)
+    for candidate in list(work.candidates):
+        for name in list(candidate.relation.replaces):
+            if name in retired:  # to contradict what this write has replaced says nothing about its replacement
+                candidate.relation.replaces.remove(name)
+            elif (older := comparison.record(name)) and not may_retire(candidate, older, policy):
+                keep_both(candidate, older, policy)
+        retired.update(candidate.relation.replaces)
+        comparison.choose_record(candidate)
+        work.revise(candidate, held=_is_held(candidate, comparison.stored(candidate.memory), policy))
+    for request in list(work.requests):
+        resolve_request(request, work, comparison)
     return work.update()
 
 
-def _with_neighbours(session: Session, view: View, entries: list[Entry], embeddings: Embeddings) -> Steps[Asked]:
-    """The entries that need a verdict. Earlier messages of this write count, though they are not stored yet."""
-    calibration = view.calibration or next(iter((yield from session.calibration(view)).values()), None)
-    unstored, claims, asked = Index(view.index.model), set(), []
-    forgetting = any(entry.candidate.forget for entry in entries)
-    for entry in entries:
-        candidate, embedding = entry.candidate, embeddings.get(entry.candidate.text)
-        if not candidate.forget:
-            known = view.claiming(entry.claim)
-            entry.memory = known.record.id if known else digest(entry.claim)
-            if known or entry.claim in claims or (candidate.kind == EPISODE and not forgetting):
-                continue  # said before word for word, or kept as said
-        if candidate.text and candidate.kind != EPISODE:
-            neighbours = stored_neighbours(view, calibration, entry, embeddings) + [
-                version
-                for version in nearest(unstored, calibration, candidate, embedding)
-                if candidate.forget or version.record.sources[0].message_id != candidate.source.message_id
-            ]
-            if neighbours:
-                asked.append((entry, neighbours))
-        if not candidate.forget and entry is not entries[-1]:
-            claims.add(entry.claim)
-            sources = (candidate.source,)
-            record = Record(**note_fields(candidate), id=entry.memory, user=session.user, count=1, sources=sources)
-            unstored.add([Version(record, embedding, (), entry.claim, 0)])
-    return asked
+def may_retire(candidate: Candidate, older: Record, policy: Policy) -> bool:
+    """Retiring a memory takes more than a judge's word that the two conflict."""
+    if candidate.source.role != "user":
+        return older.sources[-1].role == candidate.source.role
+    if candidate.until and not older.until and (older.standing or older.pinned or older.key):
+        return False  # the older holds again when this ends
+    return not (policy.on_conflict == "keep_both" and candidate.kind == "fact")
 
 
-def _skip_retired(entry: Entry, retired: set[str]) -> None:
-    """To contradict what this write has already replaced says nothing about its replacement."""
-    entry.joins = [name for name in entry.joins if not (name in retired and name in entry.corrects)]
-    retired.update(entry.corrects)
-    retired.discard(entry.memory)
+def keep_both(candidate: Candidate, older: Record, policy: Policy) -> None:
+    relation = candidate.relation
+    relation.replaces.remove(older.id)
+    relation.may_replace.append(older.id)
+    relation.conflict = policy.on_conflict == "keep_both"
 
 
-def _choose_record(entry: Entry, settled: dict[str, Entry]) -> None:
-    """A repeat or a correction goes to the record that it names; anything else starts its own."""
-    first = settled.setdefault(entry.memory, entry)
-    if first is not entry:
-        entry.memory = first.memory
-        if first.claim == entry.claim:
-            entry.repeats = first.repeats
-    elif entry.joins:
-        names = dict.fromkeys(settled[name].memory if name in settled else name for name in entry.joins)
-        entry.memory, *entry.joins = names
-
-
-def _admit(entry: Entry, view: View, policy: Policy) -> None:
-    known, candidate = view.current(entry.memory), entry.candidate
-    if known and known.record.status == "live":
-        entry.weak = False  # a slight remark can still repeat or end what is kept
-    elif policy.novelty_weight and not (entry.insisted or candidate.pinned or candidate.kind == EPISODE):
-        novelty = 0 if known else 10 / (1 + len(entry.considered))
-        blend = (1 - policy.novelty_weight) * candidate.importance + policy.novelty_weight * novelty
-        entry.weak = blend < policy.threshold
+def _is_held(candidate: Candidate, known: Record | None, policy: Policy) -> bool:
+    if known and known.status == "live":
+        return False  # a slight remark can still repeat or end what is kept
+    if not policy.novelty_weight or candidate.asked or candidate.pinned or candidate.kind == EPISODE:
+        return candidate.held
+    novelty = 0 if known else 10 / (1 + candidate.relation.close)
+    return (1 - policy.novelty_weight) * candidate.importance + policy.novelty_weight * novelty < policy.threshold

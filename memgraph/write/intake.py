@@ -1,103 +1,126 @@
-"""Choose which of a conversation's messages are judged now."""
+"""Choose which of a conversation's messages are judged now. Each counts once, unless it is edited or said anew."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from memgraph import limits
-from memgraph.errors import LimitError
-from memgraph.judges import opt_out, signals
-from memgraph.judges.protocol import Candidate, Utterance
-from memgraph.messages import convert, current_turn, identify, is_user, text_of
-from memgraph.records import Source
+from memgraph.language.dates import moment
+from memgraph.language.secrets import REMOVED
+from memgraph.messages import Said, around, latest_turn
+from memgraph.records import digest
 from memgraph.session import Session, State
 from memgraph.steps import Steps
-from memgraph.text.dates import moment
-from memgraph.text.secrets import redact
-from memgraph.text.terms import storable
-from memgraph.write.work import Entry
+from memgraph.storage import deletion, markers, neighbours
+from memgraph.storage.markers import Heard
+from memgraph.storage.view import View
+from memgraph.write.waiting import Conversation
+from memgraph.write.work import Progress
 
-_CONTEXT_CHARS, _ECHOED_CHARS = 2_000, 20_000
+TURNS_BEFORE = 6
 _REPLAYED = 40
 
 
-@dataclass
+@dataclass(frozen=True)
 class Intake:
-    due: list[Utterance] = field(default_factory=list)
-    refused: list[Entry] = field(default_factory=list)
-    pending: dict[str, str] = field(default_factory=dict)
-    previous: dict[str, str] = field(default_factory=dict)
-    replayed: list[str] = field(default_factory=list)
-    erased: list[str] = field(default_factory=list)
-    retries: set[str] = field(default_factory=set)
-    # Messages that no judge sees: those to be left out, and those that only take back the one before.
-    unjudged: dict[str, str] = field(default_factory=dict)
-
-    def refuse(self, source: Source, reason: str) -> None:
-        self.refused.append(Entry(Candidate(text="", importance=1, veto="unsupported", source=source)))
-        self.refused[-1].decide("rejected", reason)
+    said: list[Said]  # the due messages with the turns around them
+    due: dict[str, Heard]  # by id, each with the marker that it will leave
+    withheld: set[str]  # earlier messages that no judge may see
+    retries: set[str]
+    is_deferred: bool  # only what cannot wait is judged
 
 
-def take_in(session: Session, state: State, at: str | None) -> Steps[Intake]:
-    messages = convert(state.get("messages") or [])
-    ids = identify(messages, session.thread_id)
-    waiting: dict[str, str] = state.get("memory_pending") or {}
+def take_in(session: Session, state: State, progress: Progress) -> Steps[Intake]:
+    conversation = Conversation.of(state, session.setup.label, session.thread_id)
+    waiting = conversation.pending
     everything = not session.in_graph or bool(state.get("memory_flush"))
     # A graph invents new ids for resent history, so there only this turn and what is known to wait count.
-    turn = range(len(messages)) if everything else current_turn(messages)
-    users = [i for i, message in enumerate(messages) if is_user(message)]
-    chosen = list({ids[i]: i for i in users if i in turn or ids[i] in waiting}.values())
-    now, intake = moment(at), Intake()
-    before = dict(zip(users[1:], users, strict=False))
+    wanted = {one.id for one in (conversation.said if everything else latest_turn(conversation.said))} | waiting.keys()
+    users = (one for one in conversation.said if one.role == "user" and one.text and not one.is_context)
+    chosen = {one.id: one for one in users if one.id in wanted}
+    limits.require(len(chosen), limits.BATCH_MESSAGES, "user messages in one write", "write them in parts")
+    said = around(conversation.said, chosen, TURNS_BEFORE + 3)
+    # There, with a flush, history is known by its words as well.
+    by_words = {name for name, one in chosen.items() if everything and session.in_graph and name not in waiting}
+    names = [*(one.id for one in said if one.role == "user"), *(chosen[name].chain for name in by_words)]
+    heard = yield from markers.heard(session.repository, names)
+    view = yield from session.repository.view()
+    sorting = _Sorting(session, view, conversation.said, heard, progress)
 
-    def source(i: int) -> Source:
-        said = messages[i].additional_kwargs.get("at") or waiting.get(ids[i]) or now
-        name = messages[i].name
-        return Source(ids[i], moment(said), session.thread_id, speaker=storable(name) if name else None)
-
-    try:
-        limits.require(len(chosen), limits.BATCH_MESSAGES, "user messages in one write", "write them in parts")
-    except LimitError as error:
-        if not session.in_graph:
-            raise
-        intake.refuse(source(chosen[-1]), str(error))
-        return intake
-    heard = yield from session.repository.already_heard([ids[i] for i in chosen])
-    if len(heard) == len(chosen):
-        intake.replayed = [ids[i] for i in chosen[-_REPLAYED:]]
-    erased_at = (yield from session.repository.view()).erased_at
-    for i in chosen:
-        if ids[i] in heard:
-            continue
-        if erased_at and ids[i] in waiting and moment(waiting[ids[i]]) <= erased_at:
-            intake.erased.append(ids[i])  # it was still waiting when its user was erased
-            continue
-        text = text_of(messages[i]).strip()
-        if len(text) > limits.MESSAGE_CHARS:
-            reason = f"the message is over the limit of {limits.MESSAGE_CHARS:,} characters: send it in parts"
-            intake.refuse(source(i), reason)
-        elif text:
-            asked = text_of(messages[i - 1])[-2 * _CONTEXT_CHARS :] if i and messages[i - 1].type == "ai" else ""
-            # The assistant may have read back a secret from the user's message before this one.
-            earlier = text_of(messages[before[i]])[:_ECHOED_CHARS] if asked and i in before else ""
-            context = redact(asked, after=earlier)[-_CONTEXT_CHARS:]
-            intake.due.append(Utterance(redact(text, after=asked), source(i), context))
-            if scope := opt_out.scope(signals.own_words(text)):
-                intake.unjudged[ids[i]] = scope
-            if i in before:
-                intake.previous[ids[i]] = ids[before[i]]
-                if opt_out.scope(signals.own_words(text_of(messages[before[i]]))) == "next":
-                    intake.unjudged[ids[i]] = "this"
-    intake.pending = {u.source.message_id: u.source.at.isoformat() for u in intake.due}
-    if not everything:
-        if session.policy.timing == "conversation_end":
-            intake.due = _urgent(intake.due)
-        else:
-            intake.retries = set(waiting)
-    return intake
+    due, renamed = {}, {}
+    for name, one in chosen.items():
+        one = replace(one, at=one.at or waiting.get(name) or session.at or moment(None))
+        if view.erased_at and name in waiting and moment(waiting[name]) <= view.erased_at:
+            progress.judged[name] = Heard(withheld=True)  # it was still waiting when its user was erased
+        elif found := sorting.as_new(one, by_words=name in by_words):
+            renamed[name], due[found[0].id] = found
+    if not due:
+        progress.replayed = list(chosen)[-_REPLAYED:]
+    progress.pending = {name: waiting.get(name) or moment(renamed[name].at).isoformat() for name in renamed}
+    return Intake(
+        said=[renamed.get(one.id, one) if one.role == "user" else one for one in said],
+        due=due,
+        withheld={name for name, marker in (heard | progress.judged).items() if marker.withheld and name not in due},
+        retries=set() if everything else set(waiting),
+        is_deferred=not everything and session.policy.timing == "conversation_end",
+    )
 
 
-def _urgent(utterances: list[Utterance]) -> list[Utterance]:
-    """Explicit signals do not wait. A request to forget brings the rest along, as it may mean one of them."""
-    asked = [list(signals.requests(utterance.text)) for utterance in utterances]
-    if any(request.forget for requests in asked for request in requests):
-        return utterances
-    return [utterance for utterance, requests in zip(utterances, asked, strict=True) if requests]
+class _Sorting:
+    """Tells a new message from one that was heard before."""
+
+    def __init__(
+        self, session: Session, view: View, said: Sequence[Said], heard: Mapping[str, Heard], progress: Progress
+    ) -> None:
+        self._session, self._view, self._heard, self._progress = session, view, heard, progress
+        self._is_lone = sum(one.role == "user" for one in said) == 1
+        replies = [one.text for one in said if one.role == "assistant" and one.text] if self._is_lone else []
+        self._reply = digest(view.salt, *replies)[:8] if replies else ""
+
+    def as_new(self, said: Said, *, by_words: bool) -> tuple[Said, Heard] | None:
+        """The message under the id by which it is judged, and its marker. None if it has been heard."""
+        marker = Heard(at=moment(said.at), words=words_of(self._view.salt, said), reply=self._reply)
+        known = self._heard.get(said.id)
+        if said.own_id and known:
+            if not is_edit(self._view, known, said):
+                return None
+            self._progress.edited.append(said.id)
+        elif known := known or (self._heard.get(said.chain) if by_words else None):
+            if not self._is_said_anew(said, known):
+                return None
+            marker = Heard(at=marker.at, reply=marker.reply, repeat=known.repeat + 1)
+        if said.own_id and said.own_id != said.chain:
+            self._progress.named.append(said.id)
+        judged = said if said.own_id else replace(said, own_id=_id_of_repeat(said, marker.repeat))
+        if judged.id != said.chain and (self._session.in_graph or not said.own_id):
+            self._progress.chains[judged.id] = said.chain
+        return judged, marker
+
+    def _is_said_anew(self, said: Said, known: Heard) -> bool:
+        """Words with no id count again if they come by themselves, later, and no longer have their effect."""
+        is_resent = not self._is_lone or (bool(self._reply) and self._reply == known.reply)
+        if is_resent or known.idle or (known.at and moment(said.at) <= known.at):
+            return False
+        if known.request:
+            return any(not known.at or v.record.said_at > known.at for v in neighbours.latest(self._view, 1))
+        left = self._view.mentions(deletion.left_by(self._view, [_id_of_repeat(said, known.repeat)]))
+        versions = {key: self._view.current(mention.memory) for key, mention in left.items()}
+        standing = [
+            version and key in version.mentions and not version.record.has_expired(moment(said.at))
+            for key, version in versions.items()
+        ]
+        return not standing or not all(standing) or (known.withheld and not known.repeat)
+
+
+def words_of(salt: str, said: Said) -> str:
+    """Nothing for a copy that lost a secret, since the original would look like an edit of it."""
+    return "" if REMOVED in said.text else digest(salt, said.id, said.text)[:8]
+
+
+def is_edit(view: View, known: Heard, said: Said) -> bool:
+    return bool(known.words and words_of("", said)) and all(
+        known.words != words_of(salt, said) for salt in (*view.salts, view.salt)
+    )
+
+
+def _id_of_repeat(said: Said, repeat: int) -> str:
+    return digest(said.chain, repeat) if repeat else said.chain

@@ -7,48 +7,48 @@ from msgspec.structs import replace
 
 from memgraph import limits
 from memgraph.errors import UsageError
+from memgraph.language.dates import anchor_dates
+from memgraph.language.secrets import redact
+from memgraph.language.terms import storable
 from memgraph.session import Session
-from memgraph.text.dates import anchor_dates
-from memgraph.text.secrets import redact
-from memgraph.text.terms import storable
-from memgraph.write.work import Work
+from memgraph.write import decisions
+from memgraph.write.work import Relation, Work
 
 _HOW = 'Resume with "approve", "refuse", or a list with "approve", "refuse" or {"text": ...} for each candidate.'
 
 
 def review(session: Session, work: Work) -> None:
-    entries = [entry for entry in work.open() if not entry.candidate.forget]
-    if not (session.policy.review and entries) or work.dry_run:
+    entries = list(work.candidates)
+    if not entries or session.dry_run:
         return
     if not session.in_graph:
         raise UsageError(
             "Policy(review=True) pauses a graph, and a direct write cannot pause: run write_graph with a "
             "checkpointer, or use a policy without review."
         )
-    shown = [
-        {"text": c.text, "kind": c.kind, "importance": c.importance, "reason": c.reason}
-        for c in (entry.candidate for entry in entries)
-    ]
+    shown = [{"text": c.text, "kind": c.kind, "importance": c.importance, "reason": c.reason} for c in entries]
     answers = _answers(interrupt({"candidates": shown, "how": _HOW}), len(entries))
     while answers is None:  # asked again: a raised error would leave the bad answer in the checkpoint
         again = {"candidates": shown, "how": _HOW, "error": "That answer was not understood."}
         answers = _answers(interrupt(again), len(entries))
-    for entry, answer in zip(entries, answers, strict=True):
+    for candidate, answer in zip(entries, answers, strict=True):
         if answer == "refuse":
-            entry.decide("rejected", "refused in review")
-        elif isinstance(answer, Mapping):
-            text, day = anchor_dates(redact(storable(answer["text"].strip())), entry.candidate.source.at)
-            source = replace(entry.candidate.source, quote="")
-            entry.candidate = replace(
-                entry.candidate,
-                text=text,
-                event_date=day,
-                key=None,
-                value=None,
-                reason="edited in review",
-                source=source,
+            work.settle(
+                candidate, decisions.unstored("rejected", candidate.source, candidate.text, "refused in review")
             )
-        entry.weak, entry.insisted = False, True
+        elif isinstance(answer, Mapping):
+            text, day = anchor_dates(redact(storable(answer["text"].strip())), candidate.source.at)
+            edits: dict[str, object] = {
+                "text": text,
+                "event_date": day,
+                "key": None,
+                "reason": "edited in review",
+                "relation": Relation(),
+            }
+            edits["source"] = replace(candidate.source, quote="", context=())
+            work.revise(candidate, **candidate.without_context() | edits, held=False, asked=True)
+        else:
+            work.revise(candidate, held=False, asked=True)
 
 
 def _answers(given: object, count: int) -> list[object] | None:

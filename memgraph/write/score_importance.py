@@ -1,24 +1,22 @@
-"""Turn the user's new messages into candidates, score each 1-10, and apply the gate."""
-
-import time
-from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+"""Turn the new messages into candidates: extract, score, and apply the three questions and the threshold."""
 
 from msgspec.structs import replace
 
 from memgraph import limits
-from memgraph.errors import ModelError, UsageError
-from memgraph.judges.protocol import Candidate, Utterance, Veto
+from memgraph.errors import UsageError
+from memgraph.judges.protocol import ForgetRequest, Rejection, Statement, Veto
+from memgraph.language.dates import anchor_age, anchor_dates
+from memgraph.language.secrets import PLACEHOLDER, REMOVED, redact
+from memgraph.language.terms import map_text, storable
 from memgraph.policy import Policy
-from memgraph.records import EPISODE
+from memgraph.records import EPISODE, note_fields
 from memgraph.session import Session, State, Update
 from memgraph.steps import Steps
-from memgraph.text.dates import anchor_dates
-from memgraph.text.secrets import REMOVED, redact
-from memgraph.write.explicit import ASKED_FOR, with_requests, without_judge
-from memgraph.write.intake import take_in
-from memgraph.write.work import SHOWN_CHARS, Entry, Work
+from memgraph.write.decisions import fail, refuse
+from memgraph.write.extraction import Reading, read_new_messages
+from memgraph.write.work import Candidate, Relation, Request, Work
 
+# The three questions. A "no" to any of them is a veto.
 _NOT_LASTING = "it will not still be true next time"
 _NO_EFFECT = "it will not change a later interaction"
 _NOT_TRACEABLE = "it cannot be traced to the user's own words"
@@ -34,125 +32,120 @@ _VETOES: dict[Veto, str] = {
     "unsupported": f"no user text supports it: {_NOT_TRACEABLE}",
     "secret": "a secret: passwords, keys and card numbers are never stored",
 }
-_BATCH_CHARS, _BATCH_MESSAGES = 24_000, 40
-_EPISODE_IMPORTANCE = 3
-_FAILURES_IN_A_ROW = 2  # then the model is down, and the rest of a long history is not sent
+_ASKED_IMPORTANCE, _EPISODE_IMPORTANCE = 8, 3
 
 
 def score_importance(session: Session, state: State) -> Steps[Update]:
-    given = Work.of(state) if not session.in_graph else Work()
-    view = yield from session.repository.view()
-    work = Work(epoch=view.epoch, order=time.time_ns(), dry_run=given.dry_run, at=given.at)
-    intake = yield from take_in(session, state, given.at)
-    work.replayed, work.judged = intake.replayed, intake.erased
-    failures: list[ModelError] = []
-    for batch in _batches(intake.due, intake.retries):
-        if len(failures) < _FAILURES_IN_A_ROW:
-            shown = [utterance for utterance in batch if utterance.source.message_id not in intake.unjudged]
-            try:
-                found, failures = ((yield from session.setup.judge.extract(shown)), []) if shown else ([], failures)
-            except ModelError as error:
-                failures.append(error)
-        for utterance in batch:
-            message_id = utterance.source.message_id
-            if message_id in intake.unjudged:
-                work.entries += _opted_out(utterance, intake.unjudged[message_id], session.policy)
-                work.judged.append(message_id)
-            elif failures:
-                work.entries.append(Entry(Candidate(text=utterance.text[: SHOWN_CHARS + 1], source=utterance.source)))
-                work.entries[-1].fail(failures[-1], session.policy)
-                work.entries += [_admit(asked, session.policy) for asked in without_judge(utterance, session.policy)]
-            else:
-                said = [candidate for candidate in found if candidate.source.message_id == message_id]
-                work.entries += _gate(utterance, with_requests(utterance, said, session.policy), session.policy)
-                work.judged.append(message_id)
-    _point_back(work, intake.previous)
-    work.entries += intake.refused
-    return work.update() | {"memory_pending": intake.pending}
-
-
-def _batches(utterances: Sequence[Utterance], retries: Collection[str]) -> Iterator[list[Utterance]]:
-    """A turn is one batch and a long history several. Retries go apart, so that they cannot fail a new turn."""
-    for _, group in groupby(utterances, lambda utterance: utterance.source.message_id in retries):
-        batch: list[Utterance] = []
-        for utterance in group:
-            size = sum(len(queued.text) for queued in batch)
-            if batch and (size + len(utterance.text) > _BATCH_CHARS or len(batch) == _BATCH_MESSAGES):
-                yield batch
-                batch = []
-            batch.append(utterance)
-        yield batch
-
-
-def _point_back(work: Work, previous: dict[str, str]) -> None:
-    """A bare "forget that" means the start of its own message if that said something, or else the message before."""
-    spoke = set()
-    for entry in work.entries:
-        candidate, message_id = entry.candidate, entry.candidate.source.message_id
-        if candidate.forget and not candidate.text:
-            entry.points_at = message_id if message_id in spoke else previous.get(message_id)
-        elif candidate.veto != "smalltalk":
-            spoke.add(message_id)
-
-
-def _opted_out(utterance: Utterance, scope: str, policy: Policy) -> list[Entry]:
-    """Nothing of the message is kept, not even in its decision. What it asks to have forgotten still goes."""
-    if scope == "previous":
-        return [Entry(Candidate(text="", forget=True, source=replace(utterance.source, quote=utterance.text)))]
-    nothing = Candidate(text="", importance=1, veto="request", source=utterance.source)
-    requests = [Entry(asked) for asked in with_requests(utterance, [], policy) if asked.forget and asked.text]
-    return [_rejected(nothing, "the user asked that this not be remembered"), *requests]
-
-
-def _gate(utterance: Utterance, found: list[Candidate], policy: Policy) -> Iterator[Entry]:
-    if not found:
-        reason = _VETOES["secret"] if REMOVED in utterance.text else f"nothing in it is worth keeping: {_NO_EFFECT}"
-        yield _rejected(Candidate(text=utterance.text, importance=1, source=utterance.source), reason)
-    claims = set()
-    for veto, group in groupby(found, lambda candidate: candidate.veto):
-        if veto:
-            refused = list(group)
-            text = " ".join(candidate.text for candidate in refused[:SHOWN_CHARS])
-            yield _rejected(replace(refused[0], text=text), _VETOES[veto])
+    work, policy = Work(), session.policy
+    for reading in (yield from read_new_messages(session, state, work)):
+        said = reading.exchange
+        if said.length > limits.MESSAGE_CHARS:
+            limit = f"the message is over the limit of {limits.MESSAGE_CHARS:,} characters: send it in parts"
+            refuse(work, reading.source(), "", limit)
             continue
-        for candidate in group:
-            entry = Entry(candidate) if candidate.forget else _admit(candidate, policy)
-            if (entry.claim, candidate.forget) not in claims:
-                claims.add((entry.claim, candidate.forget))
-                yield entry
-    if policy.keep_episodes and not any(candidate.forget for candidate in found):
-        text = utterance.text[: limits.MEMORY_CHARS]
-        _, event_date = anchor_dates(text, utterance.source.at)
-        yield Entry(
-            Candidate(
-                text=text,
-                kind=EPISODE,
-                importance=_EPISODE_IMPORTANCE,
-                reason="episodes are kept as said"
-                + ("" if text == utterance.text else f", up to {len(text):,} characters"),
-                event_date=event_date,
-                source=utterance.source,
-            )
-        )
+        if said.off_record:
+            refuse(work, reading.source(), "", "the user asked that this not be remembered")
+        elif reading.error:
+            fail(work, reading.source(), said.user.text, reading.error, policy)
+        elif not reading.findings:
+            _veto(work, reading, said.user.text, None)
+        _apply_gate(work, reading, policy)
+    return work.update()
 
 
-def _admit(candidate: Candidate, policy: Policy) -> Entry:
-    if len(candidate.text) > limits.MEMORY_CHARS:
-        return _rejected(candidate, f"over the limit of {limits.MEMORY_CHARS:,} characters for one memory")
-    if REMOVED in (text := redact(candidate.text)):
-        return _rejected(replace(candidate, text=text), _VETOES["secret"])
+def _apply_gate(work: Work, reading: Reading, policy: Policy) -> None:
+    asks_to_forget = any(isinstance(finding, ForgetRequest) for finding in reading.findings)
+    for finding in reading.findings:
+        if isinstance(finding, Rejection):
+            _veto(work, reading, finding.quote.text, finding.veto)
+        elif isinstance(finding, ForgetRequest):
+            work.requests.append(_request(finding, reading, work.next_place()))
+        elif reading.source(finding.quote).role == "user":
+            _admit(work, reading, finding, policy)
+        elif finding.kind == "agreement" and not asks_to_forget:  # that reply may repeat what is to be forgotten
+            _admit(work, reading, _as_the_assistants(finding), policy)
+        else:
+            _veto(work, reading, finding.text, "unsupported")
+    if policy.keep_episodes and not (asks_to_forget or reading.error or reading.exchange.off_record):
+        work.candidates.append(_episode(reading, work.next_place()))
+
+
+def _veto(work: Work, reading: Reading, text: str, veto: Veto | None) -> None:
+    reason = _VETOES[veto] if veto else f"nothing in it is worth keeping: {_NO_EFFECT}"
+    refuse(work, reading.source(), redact(text), _VETOES["secret"] if REMOVED in text else reason)
+
+
+def _as_the_assistants(statement: Statement) -> Statement:
+    """Its words alone never pin, set a standing instruction, or take over one of the user's keys."""
+    return replace(statement, pinned=False, standing=False, asked=False, lasting=False, key=None, value=None)
+
+
+def _admit(work: Work, reading: Reading, statement: Statement, policy: Policy) -> None:
+    source, text = reading.evidence(statement), redact(storable(statement.text))
+    if len(text) > limits.MEMORY_CHARS:
+        return refuse(work, source, text, f"over the limit of {limits.MEMORY_CHARS:,} characters for one memory")
+    if PLACEHOLDER.search(text):
+        return refuse(work, source, text, _VETOES["secret"])
     try:
-        data = policy.shape(candidate.kind, candidate.data)
+        data = map_text(policy.shape(statement.kind, statement.data), storable)
     except UsageError as error:
-        return _rejected(candidate, str(error))
-    text, event_date = anchor_dates(candidate.text, candidate.source.at)
-    source = replace(candidate.source, quote=candidate.source.quote[: limits.MEMORY_CHARS])
-    candidate = replace(candidate, text=text, event_date=event_date, data=data, source=source)
-    return Entry(candidate, weak=candidate.importance < policy.threshold, insisted=candidate.reason == ASKED_FOR)
+        return refuse(work, source, text, str(error))
+    importance, reason = min(max(statement.importance, 1), 10), statement.reason or "the judge found it worth keeping"
+    if statement.asked:
+        importance, reason = (
+            max(importance, policy.threshold, _ASKED_IMPORTANCE),
+            "the user asked to have it remembered",
+        )
+    text, event_date = anchor_dates(text, source.at, is_local=reading.exchange.is_local)
+    changes = {"text": anchor_age(text, source.at), "data": data, "importance": importance, "reason": reason}
+    changes |= {"event_date": statement.event_date or event_date, "lasting": statement.lasting or statement.asked}
+    candidate = Candidate(
+        **note_fields(statement) | changes,
+        source=source,
+        held=importance < policy.threshold,
+        asked=statement.asked,
+        relation=_named_relation(statement, reading),
+        place=work.next_place(),
+    )
+    of_this_message = (other for other in work.candidates[-20:] if other.source.message_id == source.message_id)
+    if all(other.claim != candidate.claim for other in of_this_message):
+        work.candidates.append(candidate)
+    return None
 
 
-def _rejected(candidate: Candidate, reason: str) -> Entry:
-    source = replace(candidate.source, quote="")
-    entry = Entry(replace(candidate, text=candidate.text[: SHOWN_CHARS + 1], source=source))
-    entry.decide("rejected", reason)
-    return entry
+def _named_relation(statement: Statement, reading: Reading) -> Relation:
+    """What the judge has already said of the memories that it was shown."""
+    shown = [record.id for record in reading.conversation.related]
+    return Relation(
+        repeats=[name for name in statement.repeats or () if name in shown],
+        replaces=[name for name in statement.replaces if name in shown],
+        compared=[] if statement.repeats is None else shown,
+    )
+
+
+def _request(request: ForgetRequest, reading: Reading, place: int) -> Request:
+    shown = [record.id for record in reading.conversation.related]
+    return Request(
+        source=reading.source(request.quote),
+        topic=redact(storable(request.topic)),
+        targets=[name for name in request.targets or () if name in shown],
+        compared=[] if request.targets is None else shown,
+        refers_to=list(request.refers_to),
+        place=place,
+    )
+
+
+def _episode(reading: Reading, place: int) -> Candidate:
+    source, said = reading.source(), reading.exchange.user.text
+    text = said[: limits.MEMORY_CHARS]
+    reason = "episodes are kept as said" + ("" if text == said else f", up to {len(text):,} characters")
+    _, day = anchor_dates(text, source.at)
+    return Candidate(
+        text=text,
+        kind=EPISODE,
+        importance=_EPISODE_IMPORTANCE,
+        reason=reason,
+        event_date=day,
+        source=source,
+        place=place,
+    )

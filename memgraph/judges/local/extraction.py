@@ -1,175 +1,186 @@
-"""Find what lasts in a message: read each sentence, then trim it to the clauses that carry the fact."""
+"""Turns the marked spans of a turn into findings. The model cannot reword, so a memory is made of excerpts."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import cast
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from typing import Any, cast
 
-from msgspec.structs import replace
+import numpy as np
 
-from memgraph.judges import signals
-from memgraph.judges.local.attributes import attribute
-from memgraph.judges.local.gate import Reading, read
-from memgraph.judges.local.statement import details, is_negated, without_lead_in
-from memgraph.judges.protocol import Candidate, Utterance, Veto
-from memgraph.text.secrets import REMOVED
-from memgraph.text.sentences import Span, clauses, sentences
-from memgraph.text.terms import is_chinese
+from memgraph.judges.local.labels import KEPT, LABELS, VETOES
+from memgraph.judges.local.reading import Place, Window, read
+from memgraph.judges.local.spans import Span, spans, trimmed
+from memgraph.judges.protocol import Finding, ForgetRequest, Quote, Rejection, Statement, Turn, Veto
+from memgraph.language.dates import last_day
+from memgraph.language.known import is_known, language_of
+from memgraph.language.terms import details, terms
 
-_KEEP, _HOLD, _SURE, _TRIM, _PIN = 0.5, 0.4, 0.85, 0.15, 0.6
-_LABELS = {
-    "redline": ("preference", 10, "a red line"),
-    "safety": ("fact", 9, "a safety fact"),
+# The worse the mistake, the more certainty a step needs.
+HOLD, KEEP, PROMISE, STANDING, PIN, KEY, FORGET = 0.5, 0.62, 0.7, 0.85, 0.85, 0.8, 0.8
+POINT = 0.6  # that "forget that" means these words
+_OF_THE_USER = [label for label in KEPT if label != "promise"]
+_KINDS = {
+    "redline": ("preference", 8, "a red line"),
     "instruction": ("preference", 8, "a standing instruction"),
     "agreement": ("agreement", 8, "an agreement"),
+    "promise": ("agreement", 7, "what the assistant promised or did"),
     "preference": ("preference", 7, "a lasting preference"),
     "fact": ("fact", 7, "a lasting fact"),
     "event": ("fact", 7, "a life event"),
-    "minor": ("preference", 4, "lasting, but slight"),
 }
-# These colour a whole sentence: no clause of it speaks for the user.
-_FRAMES = ("hypothetical", "quoted")
-_TEXT_TO_WORK_ON = re.compile(
-    r"(?:\b(?:translate|proofread|rewrite|rephrase|paraphrase|summari[sz]e|the following|(?:edit|fix|check|correct"
-    r"|improve|polish|review|shorten) (?:this|these|my|the))\b|翻译|润色|改写|校对|总结一?下|以下|下面这)"
-    r"[^\n:：.。]{0,80}[.。?？]?(?:[:：](?!\d)|\n)",
-    re.IGNORECASE,
-)
-_ASKS_OF_MEMORY = re.compile(r"\b(?:did i|have i|do you (?:remember|recall))\b|是不是|记不记得|还记得", re.IGNORECASE)
-_PROHIBITION = re.compile(
-    r"(?:please,? |you (?:must|should|may) )?(?:never|do(?:n['’]?t| not) ever|under no circumstances)\b"
-    r"(?! (?:mind|been|had|seen|heard|liked|cared|\w+[^e]ed)\b)"
-    r"|请?你?(?:禁止|严禁|不许|不准|(?:永远|绝对)(?:不要|别|不能))",
-    re.IGNORECASE,
-)
-_ALLERGY = re.compile(r"allerg|anaphyla|过敏|過敏", re.IGNORECASE)
-_NEW_CLAUSE = re.compile(r"and (?:always|never|please|don['’]?t)\b|但是?|不过|而且|另外", re.IGNORECASE)
-_PASTED_CHARS = 1_500
-_PERSONAL = re.compile(r"\b(?:i|im|my|me|we|our)\b|我", re.IGNORECASE)
-_OWN_SUBJECT = re.compile(r"(?:(?:and|but) )?(?:i|im|my|we|our|call me)\b|(?:另外|还有|而且)?我", re.IGNORECASE)
-_REFERS_BACK = re.compile(
-    r"\b(?:it|its|he|she|they|him|her|his|them|their|there|that|this|those|these|one|now|instead)\b|[他她它这那]|现在",
-    re.IGNORECASE,
-)
+_USUAL_DAYS = {"days": 10, "weeks": 45, "months": 270}
+_LONGEST_QUESTION, _SHORTEST_REJECTED = 140, 24
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
 
 
-def extract(utterance: Utterance) -> Iterator[Candidate]:
-    text, source = utterance.text, utterance.source
-
-    def refuse(words: str, veto: str) -> Candidate:
-        return Candidate(text=words, importance=1, veto=cast(Veto, veto), source=source)
-
-    if (task := _TEXT_TO_WORK_ON.search(text)) and not signals.to_remember(text[: task.end()] + " ..."):
-        yield refuse(text[task.start() :], "quoted")
-        text = text[: task.start()]
-    for sentence in sentences(text):
-        if (topic := signals.to_forget(sentence)) is not None:
-            yield Candidate(text=topic, forget=True, source=replace(source, quote=sentence))
-            # "Forget what I said about jazz, I prefer opera."
-            after = [start for start, _ in clauses(sentence)[1:] if _OWN_SUBJECT.match(sentence, start)]
-            if not after or signals.to_forget(sentence[: after[0]]) is None:
-                continue
-            sentence = sentence[after[0] :]
-        if len(text) > _PASTED_CHARS and not _PERSONAL.search(sentence):
-            yield refuse(sentence, "fetchable")
-            continue
-        asked = signals.to_remember(sentence)
-        for words, reading in _pieces(asked or sentence):
-            if reading is None:
-                yield refuse(words, "secret")
-            elif reading.lasting >= _HOLD or asked:
-                yield _candidate(words, reading, utterance)
-            elif reading.odds["forget"] >= _SURE:  # in words that name nothing to delete, which the user is told
-                yield Candidate(text=signals.EVERYTHING, forget=True, source=replace(source, quote=words))
-            else:
-                yield refuse(words, "request" if reading.refuse_as == "forget" else reading.refuse_as)
+def extract(turns: Sequence[Turn]) -> list[Finding]:
+    """The findings of the last turn, in the order said."""
+    turn = turns[-1]
+    windows = read((turn.role, turn.text), [(earlier.role, earlier.text) for earlier in turns[:-1]])
+    if turn.role == "assistant":
+        promises = spans(turn.text, windows, ["promise"], split=True)
+        return [_Excerpt(span, turns).statement() for span in promises if _is_promise(span, turn)]
+    kept = [span for span in spans(turn.text, windows, _OF_THE_USER, split=True) if span.certainty >= HOLD]
+    excerpts = [excerpt for span in kept if (excerpt := _Excerpt(span, turns)).says_something()]
+    requests = [_Excerpt(span, turns) for span in spans(turn.text, windows, ["forget"])]
+    found: list[tuple[int, Finding]] = [(excerpt.span.start, excerpt.statement()) for excerpt in excerpts]
+    found += [(excerpt.span.start, excerpt.request()) for excerpt in requests]
+    found += _rejections(turn, windows, [excerpt.span for excerpt in (*excerpts, *requests)])
+    return [finding for _, finding in sorted(found, key=lambda pair: pair[0])]
 
 
-def _pieces(sentence: str) -> Iterator[tuple[str, Reading | None]]:
-    """The sentence as one piece or several, each with its reading; a secret has none."""
-    spans = clauses(sentence)
-    if REMOVED in sentence:
-        start = 0
-        for first, last in [*spans, (len(sentence), len(sentence))]:
-            secret = REMOVED in sentence[first:last]
-            if secret or first == last:
-                if before := sentence[start:first].strip(" ,;，；"):
-                    yield from _pieces(before)
-                start = last
-            if secret:
-                yield sentence[first:last], None
-        return
-    whole = read(sentence)
-    if not 1 < len(spans) <= 24 or sum(whole.odds[frame] for frame in _FRAMES) > 0.5:
-        yield sentence, whole
-        return
-    parts = [(span, read(without_lead_in(sentence[slice(*span)]))) for span in spans]
-    sure = any(_stands_alone(sentence[slice(*span)], part) for span, part in parts)
-    if whole.lasting < _HOLD and not (
-        sure and whole.refuse_as not in ("oneoff", "forget") and not _ASKS_OF_MEMORY.search(sentence)
-    ):
-        yield sentence, whole
-        return
-    pieces = []
-    for first, last in _facts(sentence, parts):
-        words = sentence[first:last]
-        pieces.append((words, whole if words == sentence else read(without_lead_in(words))))
-    intact = all(reading.lasting >= _KEEP for _, reading in pieces)
-    yield from pieces if intact or whole.lasting < _KEEP else [(sentence, whole)]
+def _is_promise(span: Span, turn: Turn) -> bool:
+    return span.certainty >= PROMISE and len(details(turn.text[span.start : span.end])) >= 2
 
 
-def _stands_alone(clause: str, reading: Reading) -> bool:
-    return reading.lasting >= _SURE and bool(_PERSONAL.search(clause)) and bool(details(clause))
+def _rejections(turn: Turn, windows: Sequence[Window], taken: Sequence[Span]) -> Iterator[tuple[int, Finding]]:
+    """What is left of the message, if that is more than a few words around what was taken."""
+    start = 0
+    for end, following in [*sorted((span.start, span.end) for span in taken), (len(turn.text), 0)]:
+        rows = [row for w in windows for (at, _), row in zip(w.spans, w.labels, strict=True) if start <= at < end]
+        words = turn.text[start:end].lstrip(" .,;!。，；！\n").strip()
+        if not taken or (rows and len(words.encode()) >= _SHORTEST_REJECTED):
+            odds = np.sum(rows, axis=0) if rows else np.zeros(len(LABELS))
+            veto = max(VETOES, key=lambda name: odds[LABELS.index(name)]) if rows else "smalltalk"
+            yield start, Rejection(Quote(turn.message_id, words or turn.text), cast(Veto, veto))
+        start = following
 
 
-def _facts(sentence: str, parts: list[tuple[Span, Reading]]) -> Iterator[Span]:
-    """Trim chat and requests from both ends, and cut between facts that stand apart."""
-    strongest = max(reading.lasting for _, reading in parts)
-    kept = [
-        i
-        for i, (_, reading) in enumerate(parts)
-        if strongest < _KEEP or reading.lasting >= _TRIM or reading.odds["request"] + reading.odds["smalltalk"] < 0.6
-    ]
-    start = parts[kept[0]][0][0]
-    for ((_, end), before), ((following, _), after) in pairwise(parts):
-        own = _OWN_SUBJECT.match(sentence, following) or _NEW_CLAUSE.match(sentence, following)
-        if own and min(before.lasting, after.lasting) >= _SURE and not _REFERS_BACK.search(sentence, following):
-            yield start, end
-            start = following
-    yield start, parts[kept[-1]][0][1]
+class _Excerpt:
+    def __init__(self, span: Span, turns: Sequence[Turn]) -> None:
+        self.span, self._turns, self._turn = span, turns, turns[-1]
+        text, start, end = self._turn.text, span.start, span.end
+        opens_sentence = text[:start].rstrip(" ")[-1:] in ("", *".!?。！？\n")
+        end += opens_sentence and text[end : end + 1] in (*".。!！",)
+        self._words = text[start:end].strip()
+        self._speaker: str | None = None
+        self._supports = self._gather(span.supports())
+
+    def says_something(self) -> bool:
+        """A stray word or two, cut from a longer message with nothing to complete them, is noise."""
+        content = terms(self._words)
+        if self._supports or len(self._words) * 2 > len(self._turn.text):
+            return bool(content or self._supports or self.span.certainty >= PIN)
+        return len(content) > 2 or (bool(content) and self.span.certainty >= PIN)
+
+    def request(self) -> ForgetRequest:
+        quote = Quote(self._turn.message_id, self._words)
+        if self.span.certainty < FORGET:
+            return ForgetRequest(quote=quote, targets=[])
+        *earlier, turn = self._turns
+        said = " ".join([*(other.text for other in earlier if other.role == "user"), turn.text[: self.span.start]])
+        # A request that repeats words of what it means is matched by them. Any other points at one thing at most.
+        pointed = [] if details(said) & details(self._words) else self._gather(self.span.supports(POINT))
+        refers_to = [words for other, words in pointed if other.role == "user"][-1:]
+        return ForgetRequest(quote=quote, topic=self._words, refers_to=refers_to)
+
+    def statement(self) -> Statement:
+        span = self.span
+        label = span.likeliest(_OF_THE_USER if self._turn.role == "user" else ["promise"])
+        kind, importance, reason = _KINDS[label]
+        is_sure, changed = span.certainty >= PIN, span.flag("change") >= 0.5
+        is_close = span.flag("other") < 0.5 or span.flag("core") >= 0.5
+        is_safety = span.flag("safety") >= 0.6 and is_close and label != "promise"
+        is_red_line = label == "redline" and span.share("redline") >= 0.6
+        if is_safety or is_red_line:
+            importance, reason = (10, reason) if is_red_line else (9, "a safety fact")
+        elif span.flag("core") >= 0.5:
+            importance = 8
+        elif span.flag("minor") >= 0.5:
+            importance, reason = 4, "lasting, but slight"
+        if span.certainty < KEEP:
+            importance, reason = min(importance, 5), "may last, but the judge is unsure"
+        until = None if label == "promise" or changed else self._last_day()
+        keyed = self._keyed() if not until else {}
+        return Statement(
+            **{"text": self._text(), "standing": span.share("instruction", "redline") >= STANDING, **keyed},
+            quote=Quote(self._turn.message_id, self._words),
+            context=[quote for _, quote in self._supports],
+            speaker=self._speaker,
+            kind=kind,
+            importance=importance,
+            reason=reason,
+            about=tuple(dict.fromkeys(trimmed(self._turn.text[a:b]) for a, b in span.marked("subject"))),
+            lasting=bool(keyed) or is_safety or span.flag("core") >= 0.4,
+            until=until,
+            pinned=is_sure and (is_red_line or (is_safety and not changed)),
+            asked=span.flag("asked") >= 0.5 and span.certainty >= KEEP,
+        )
+
+    def _text(self) -> str:
+        colon = language_of(self._words).wording.colon
+        lead = ""
+        for turn, quote in self._supports:
+            lead += quote.text + (" → " if turn.role != self._turn.role and turn.role == "assistant" else colon)
+        return lead + self._words
+
+    def _last_day(self) -> date | None:
+        odds = {name: self.span.flag(name) for name in _USUAL_DAYS}
+        if sum(odds.values()) < 0.6:
+            return None
+        usual = self._turn.at.date() + timedelta(_USUAL_DAYS[max(odds, key=odds.__getitem__)])
+        return last_day(self._text(), self._turn.at) or last_day(self._turn.text[:400], self._turn.at) or usual
+
+    def _keyed(self) -> dict[str, Any]:
+        name, certainty = self.span.key()
+        values = self.span.marked("value")
+        if name == "none" or min(certainty, self.span.certainty) < KEY or not values or self.span.flag("other") >= 0.5:
+            return {}
+        value = trimmed(self._turn.text[values[0][0] : values[-1][1]])
+        wording = language_of(self._words).wording
+        keyed: dict[str, Any] = {"key": wording.keys[name], "value": value}
+        rest = self._words.replace(value, " ")
+        says_no_more = len(details(rest) - details(keyed["key"])) <= 1 and self.span.flag("change") < 0.5
+        if says_no_more and is_known(rest if rest.isascii() else self._words) and not self._supports:
+            keyed["text"] = f"{keyed['key']}{wording.colon}{value}"
+        return keyed | ({"standing": True} if name in ("callme", "language") else {})
+
+    def _gather(self, places: Sequence[Place]) -> list[tuple[Turn, Quote]]:
+        """At most one quote from each turn."""
+        found = []
+        for back in sorted({place.back for place in places}, reverse=True):
+            turn = self._turns[-1 - back]
+            own = [place for place in places if place.back == back]
+            start, end = own[0].start, own[-1].end
+            if end - start > 2 * _LONGEST_QUESTION or (turn.role == "user" and end - start > 60):
+                start, end = max(((p.start, p.end) for p in own), key=lambda span: span[1] - span[0])
+            if turn.role != self._turn.role == "user":
+                start, end = _whole_sentences(turn.text, start, end)
+            words = trimmed(turn.text[start:end])
+            if not back and not start and turn.text[end : self.span.start].strip() in (":", "：") and _is_name(words):
+                self._speaker = words
+            elif words and words.lower() not in self._words.lower() and (terms(words) or not back):
+                found.append((turn, Quote(turn.message_id, words)))
+        return found
 
 
-def _label(quote: str, reading: Reading) -> str:
-    """Pinning is for good, so it takes a plain form or a sure model."""
-    if _PROHIBITION.match(quote):
-        return "redline"
-    if _ALLERGY.search(quote) and reading.odds["safety"] >= _TRIM and not is_negated(quote):
-        return "safety"
-    if reading.odds["redline"] + reading.odds["safety"] < _PIN:
-        return {"redline": "instruction", "safety": "fact"}.get(reading.keep_as, reading.keep_as)
-    return reading.keep_as
+def _is_name(words: str) -> bool:
+    return " " not in words and len(words.encode()) <= (16 if words.isascii() else 9)
 
 
-def _candidate(words: str, reading: Reading, utterance: Utterance) -> Candidate:
-    quote = text = without_lead_in(words)
-    label = _label(quote, reading)
-    kind, importance, reason = _LABELS[label]
-    if reading.lasting < _KEEP:
-        importance, reason = min(importance, 5), "may last, but the judge is unsure"
-    elif reading.lasting < _SURE:
-        importance = min(importance, max(importance - 1, 6))
-    found = attribute(quote)
-    if found and found.whole:
-        text = f"{found.key}：{found.value}" if is_chinese(quote) else f"{found.key}: {found.value}"
-    addressed = found is not None and found.key in ("form of address", "称呼")
-    return Candidate(
-        text=text,
-        kind=kind,
-        importance=importance,
-        reason=reason,
-        key=found and found.key,
-        value=found and found.value,
-        pinned=label in ("redline", "safety") and reading.lasting >= _KEEP,
-        standing=addressed or label in ("instruction", "agreement", "redline"),
-        source=replace(utterance.source, quote=quote),
-    )
+def _whole_sentences(text: str, start: int, end: int) -> tuple[int, int]:
+    """Part of a question can mislead, so all of it goes with its answer if it is short."""
+    first = max((found.end() for found in _SENTENCE_END.finditer(text, max(start - 300, 0), start + 1)), default=0)
+    following = _SENTENCE_END.search(text, max(end - 1, start))
+    last = following.end() if following else len(text)
+    return (min(first, start), last) if last - first <= _LONGEST_QUESTION else (start, end)

@@ -1,0 +1,1 @@
+"""Scores a configuration on dialogues. It uses only the public interface."""

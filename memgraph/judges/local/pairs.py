@@ -1,0 +1,79 @@
+"""Judges how a statement, or a request to forget, stands to each memory near it."""
+
+from memgraph.judges.local.labels import RELATIONS, TARGETS
+from memgraph.judges.local.model import Floats, Part, model, softmax
+from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
+from memgraph.language.contrast import contrasts
+from memgraph.language.known import names_of_key
+from memgraph.language.terms import details, fingerprint
+from memgraph.records import Record
+
+# The worse the mistake, the more certainty a step needs.
+LINK, MERGE, RETIRE = 0.4, 0.8, 0.92
+RETIRE_PINNED = 0.96
+RETIRE_SAME_KEY = 0.1  # the two have already been read as values of one attribute
+# In log-odds: what a deletion needs, how far behind the likeliest target it may be, and what adds to the evidence.
+DELETE, _BEHIND, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 2.0, 1.5, 12.0, 0.3
+_PAIR_TOKENS = 64
+
+
+def relate(question: Question) -> Verdict:
+    subject = question.subject
+    if isinstance(subject, ForgetRequest):
+        return Verdict(same=_targets(subject, question))
+    same, corrects, may_correct = [], [], []
+    for position, record in enumerate(question.neighbours):
+        odds = dict(zip(RELATIONS, _relation(subject, question, record).tolist(), strict=True))
+        shares_key = bool(subject.key and record.key and record.key.casefold() in names_of_key(subject.key))
+        is_same_value = shares_key and fingerprint(subject.value or "") == fingerprint(record.value or "")
+        seems_same = odds["same"] >= MERGE
+        if is_same_value or (seems_same and not contrasts(subject.quote.text, _as_said(record))):
+            same.append(position)
+        elif _replaces(odds, record, shares_key):
+            corrects.append(position)
+        elif odds["update"] + odds["ended"] >= LINK or shares_key or seems_same:
+            may_correct.append(position)
+    return Verdict(same, corrects, may_correct)
+
+
+def _replaces(odds: dict[str, float], record: Record, shares_key: bool) -> bool:
+    if shares_key:  # unless the model is sure that both values hold
+        return 1 - odds["distinct"] >= RETIRE_SAME_KEY
+    return odds["update"] + odds["ended"] >= (RETIRE_PINNED if record.pinned else RETIRE)
+
+
+def _logits(older: str, newer: str, role: str) -> Floats:
+    first, second = (model.tokens(text[:600]).ids[:_PAIR_TOKENS] for text in (older, newer))
+    return model.judge([Part(first, 0, "older"), Part(second, 1, role)]).pair
+
+
+def _as_said(record: Record) -> str:
+    """Without the dates that were spelled out in it, which the model has not been trained on."""
+    source = record.sources[0]
+    return source.quote if source.quote and not source.context and not record.distilled else record.text
+
+
+def _relation(statement: Statement, question: Question, record: Record) -> Floats:
+    known, said = _as_said(record), statement.text if statement.context else statement.quote.text
+    # Two facts that borrow the same words would look like one.
+    lent = {quote.text for quote in statement.context} & {source.quote for source in record.sources[0].context}
+    is_source = any(quote.message_id == record.sources[0].message_id for quote in statement.context)
+    texts = [record.sources[0].quote or known, statement.quote.text] if lent or is_source else [known, said]
+    older, newer = texts if record.said_at <= question.at else reversed(texts)
+    return softmax(_logits(older, newer, "newer")[: len(RELATIONS)])
+
+
+def _targets(request: ForgetRequest, question: Question) -> list[int]:
+    """Those that it surely means, and that stand out as much as the likeliest does."""
+    scores = [_aim(request.topic, _as_said(record)) for record in question.neighbours]
+    return [position for position, score in enumerate(scores) if score >= max(DELETE, max(scores) - _BEHIND)]
+
+
+def _aim(request: str, memory: str) -> float:
+    """The pair's reading, the vectors and the words go wrong in different places, so all three count."""
+    logits = dict(zip(TARGETS, _logits(memory, request, "request")[len(RELATIONS) :].tolist(), strict=True))
+    asked, known = (model.embed(model.tokens(text[:600]).ids[:_PAIR_TOKENS]) for text in (request, memory))
+    closeness = _CLOSENESS * (float(asked @ known) - _USUAL_COSINE)
+    return float(
+        logits["target"] - logits["spared"] + closeness + _SHARED_WORD * bool(details(request) & details(memory))
+    )

@@ -1,0 +1,34 @@
+"""Tells when two sentences that look alike differ in a way that a small model overlooks."""
+
+import re
+from difflib import SequenceMatcher
+
+from memgraph.language.terms import details, is_negated, names, normal, numbers
+
+_PIECE = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+_ALIKE = 0.6
+
+
+def contrasts(first: str, second: str) -> bool:
+    """Each has its own number or name, or they are one sentence with a word swapped, moved or denied."""
+    if numbers(first) - numbers(second) and numbers(second) - numbers(first):
+        return True
+    if _has_own_name(first, second) and _has_own_name(second, first):
+        return True
+    old, new = (_PIECE.findall(normal(text)) for text in (first, second))
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    if matcher.ratio() < _ALIKE:
+        return False
+    changes = [(old[a:b], new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
+    swaps = [pair for pair in changes if all(map(_has_weight, pair))]
+    is_reordered = old != new and sorted(old) == sorted(new)
+    is_one_swap = len(changes) == 1 and bool(swaps) and abs(len(swaps[0][0]) - len(swaps[0][1])) <= 1
+    return is_one_swap or is_reordered or is_negated(first) != is_negated(second)
+
+
+def _has_own_name(text: str, other: str) -> bool:
+    return any(normal(name) not in normal(other) for name in names(text))
+
+
+def _has_weight(pieces: list[str]) -> bool:
+    return any(len(piece) > 4 or details(piece) for piece in pieces)

@@ -1,1 +1,0 @@
-"""English and Chinese text: terms, dates and secrets."""

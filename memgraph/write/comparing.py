@@ -1,0 +1,186 @@
+"""Finds neighbours, stored or from earlier in the same write, and has the judge compare them."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from memgraph.errors import ModelError
+from memgraph.judges.protocol import ForgetRequest, Question, Quote, Statement, Verdict
+from memgraph.language.known import names_of_key
+from memgraph.language.terms import details
+from memgraph.records import EPISODE, Record, digest, note_fields
+from memgraph.session import Session
+from memgraph.steps import Steps
+from memgraph.storage import neighbours, vectors
+from memgraph.storage.embedders import Embedding
+from memgraph.storage.fold import Version
+from memgraph.storage.index import Index
+from memgraph.storage.neighbours import Probe
+from memgraph.storage.view import View
+from memgraph.write import decisions
+from memgraph.write.work import Candidate, Request, Work
+
+logger = logging.getLogger("memgraph")
+Asked = list[tuple[Candidate | Request, list[Version]]]
+_QUESTIONS_PER_CALL = 40
+
+
+class Comparison:
+    def __init__(self, session: Session, work: Work, view: View, embeddings: Mapping[str, Embedding]) -> None:
+        self.view, self._session, self._work, self._embeddings = view, session, work, embeddings
+        self._calibration = view.calibration
+        self._unstored = Index(view.index.model)
+        self._records: dict[str, Record] = {}  # of the unstored, by the id that each would have
+        self._chosen: dict[str, Candidate] = {}  # by the same ids
+        self.meant: dict[int, list[Version]] = {}  # by the place of each request
+
+    @staticmethod
+    def of(session: Session, work: Work) -> Steps["Comparison"]:
+        view = yield from session.repository.view()
+        work.progress.journal = session.repository.mark()
+        embeddings = yield from session.embed([vectors.embedded_text(c) for c in work.candidates], park=True)
+        embeddings |= yield from session.embed([request.topic for request in work.requests if request.topic])
+        comparison = Comparison(session, work, view, embeddings)
+        if not view.calibration and embeddings:
+            comparison._calibration = yield from vectors.calibration(session.setup.embedder)
+        return comparison
+
+    def stored(self, memory_id: str) -> Record | None:
+        version = self.view.current(memory_id)
+        return version.record if version else None
+
+    def record(self, memory_id: str) -> Record | None:
+        return self.stored(memory_id) or self._records.get(memory_id)
+
+    def home_of(self, memory_id: str) -> str:
+        """The record that an unstored candidate has gone to."""
+        return self._chosen[memory_id].memory if memory_id in self._chosen else memory_id
+
+    def ask_the_judge(self) -> Steps[None]:
+        asked = self._with_neighbours()
+        for start in range(0, len(asked), _QUESTIONS_PER_CALL):
+            chunk = asked[start : start + _QUESTIONS_PER_CALL]
+            try:
+                yield from self._relate(chunk)
+            except ModelError as error:
+                for entry, _ in chunk:
+                    text = entry.text if isinstance(entry, Candidate) else entry.source.quote
+                    self._work.settle(
+                        entry, decisions.failure(self._work, entry.source, text, error, self._session.policy)
+                    )
+
+    def choose_record(self, candidate: Candidate) -> None:
+        """A repeat or a correction goes to the record that it names; anything else starts its own."""
+        relation, own = candidate.relation, self._own_id(candidate)
+        first = self._chosen.setdefault(own, candidate)
+        if first is not candidate:  # said earlier in this write, word for word
+            relation.memory = first.memory
+            relation.claims += first.relation.claims if first.claim == candidate.claim else []
+        relation.repeats = [self.home_of(name) for name in relation.repeats if name != own or self.stored(name)]
+        relation.replaces = [self.home_of(name) for name in relation.replaces]
+        relation.may_replace = [self.home_of(name) for name in relation.may_replace]
+        relation.memory = relation.memory or next(iter(relation.repeats + relation.replaces), own)
+
+    def meet_racers(self, candidates: Sequence[Candidate]) -> Steps[list[Candidate]]:
+        """Those that repeat or correct what others wrote meanwhile. Of two racing writers, one sees the other."""
+        ours = {self.view.resolve(candidate.memory) for candidate in candidates}
+        asked: Asked = []
+        for candidate in candidates:
+            known = ours | {self.view.resolve(name) for name in candidate.relation.compared}
+            close = [] if candidate.kind == EPISODE else self._near(self._probe(candidate), neighbours.CLOSE)
+            if unmet := [version for version in close if version.record.id not in known]:
+                candidate.relation.memory = candidate.memory
+                asked.append((candidate, unmet))
+        before = {id(c): len(c.relation.repeats + c.relation.replaces) for c in candidates}
+        try:
+            yield from self._relate(asked)
+        except ModelError as error:
+            logger.warning("Could not compare with a racing write, so both are kept: %s", error)
+        return [c for c in candidates if len(c.relation.repeats + c.relation.replaces) > before[id(c)]]
+
+    def _own_id(self, candidate: Candidate) -> str:
+        known = self.view.claiming(candidate.claim)
+        return known.record.id if known else digest(candidate.claim)
+
+    def _probe(self, candidate: Candidate) -> Probe:
+        embedding = self._embeddings.get(vectors.embedded_text(candidate))
+        return Probe(candidate.text, embedding, candidate.key, candidate.source.speaker)
+
+    def _near(self, probe: Probe, reach: neighbours.Reach) -> list[Version]:
+        keys = names_of_key(probe.key) if probe.key else []
+        unstored = [v for v in self._unstored.versions if v and v.record.key in keys] if keys else []
+        unstored += neighbours.in_index(self._unstored, self._calibration, probe, reach)
+        unstored = neighbours.of_speaker(list({id(version): version for version in unstored}.values()), probe.speaker)
+        return neighbours.in_view(self.view, self._calibration, probe, reach) + unstored
+
+    def _with_neighbours(self) -> Asked:
+        """The entries that need a verdict, in the order said."""
+        asked: Asked = []
+        entries: list[Candidate | Request] = [*self._work.candidates, *self._work.requests]
+        entries.sort(key=lambda entry: entry.place)
+        for entry in entries:
+            if found := self._to_forget(entry) if isinstance(entry, Request) else self._to_compare(entry):
+                asked.append((entry, found))
+            wanted_later = entry is not entries[-1] and isinstance(entry, Candidate)
+            if wanted_later and isinstance(entry, Candidate) and (entry.kind != EPISODE or self._work.requests):
+                name = self._own_id(entry)
+                record = Record(**note_fields(entry), id=name, user=self.view.user, count=1, sources=(entry.source,))
+                self._records[name] = record
+                self._unstored.add([Version(record, self._probe(entry).embedding, (), entry.claim, 0)])
+        return asked
+
+    def _to_compare(self, candidate: Candidate) -> list[Version]:
+        relation = candidate.relation
+        relation.claims += [version.claim for name in relation.repeats if (version := self.view.current(name))]
+        known = self.view.claiming(candidate.claim)
+        if candidate.kind == EPISODE or known or digest(candidate.claim) in self._records:
+            relation.memory = known.record.id if known else ""
+            return []  # kept as said, or said before word for word
+        close = self._near(self._probe(candidate), neighbours.CLOSE)
+        close = [v for v in close if v.record.sources[0].message_id != candidate.source.message_id]
+        relation.close = len(close)
+        return [version for version in close if version.record.id not in relation.compared]
+
+    def _to_forget(self, request: Request) -> list[Version]:
+        meant = [version for name in request.targets if (version := self.view.current(name))]
+        for quote in request.refers_to if not meant else ():
+            said = neighbours.from_message(self.view, quote.message_id)
+            said += [v for v in self._unstored.versions if v and v.record.sources[0].message_id == quote.message_id]
+            words = details(quote.text)
+            meant += [v for v in said if not words or words & details(v.record.sources[-1].quote or v.record.text)]
+        self.meant[request.place] = meant
+        if not request.topic or (meant and not request.targets):
+            return []
+        probe = Probe(request.topic, self._embeddings.get(request.topic), speaker=request.source.speaker)
+        close = self._near(probe, neighbours.TO_FORGET)
+        return [v for v in close if v.record.id not in request.compared or v.record.status == "superseded"]
+
+    def _relate(self, asked: Asked) -> Steps[None]:
+        questions = [Question(_subject(entry), entry.source.at, [v.record for v in near]) for entry, near in asked]
+        verdicts = yield from self._session.setup.judge.relate(questions, self._work.progress.usage)
+        for (entry, near), verdict in zip(asked, verdicts, strict=True):
+            if isinstance(entry, Request):
+                self.meant[entry.place] += [near[position] for position in verdict.same]
+            else:
+                _take(entry, near, verdict)
+
+
+def _subject(entry: Candidate | Request) -> Statement | ForgetRequest:
+    source = entry.source
+    quote = Quote(source.message_id, source.quote)
+    if isinstance(entry, Request):
+        return ForgetRequest(quote=quote, topic=entry.topic)
+    context = [Quote(other.message_id, other.quote) for other in source.context if other.quote]
+    return Statement(**note_fields(entry), quote=replace(quote, text=quote.text or entry.text), context=context)
+
+
+def _take(candidate: Candidate, near: Sequence[Version], verdict: Verdict) -> None:
+    relation = candidate.relation
+    # The assistant repeating a fact is no mention of it by the user.
+    repeated = [near[i] for i in verdict.same if candidate.source.role in ("user", near[i].record.sources[-1].role)]
+    relation.claims += [version.claim for version in repeated]
+    relation.repeats += [version.record.id for version in repeated]
+    relation.replaces += [near[position].record.id for position in verdict.corrects]
+    relation.may_replace += [near[position].record.id for position in verdict.may_correct]
+    relation.compared += [version.record.id for version in near]

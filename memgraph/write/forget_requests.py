@@ -1,0 +1,70 @@
+"""Work out what a request to forget deletes. When that is unclear, it deletes nothing."""
+
+from memgraph.records import EPISODE
+from memgraph.storage.fold import Version
+from memgraph.write import decisions
+from memgraph.write.comparing import Comparison
+from memgraph.write.work import Candidate, Request, Work
+
+_MOST_TO_FORGET = 12
+
+
+def resolve_request(request: Request, work: Work, comparison: Comparison) -> None:
+    """Name the stored records that the request deletes, and withdraw what this write would have added to them."""
+    earlier = [candidate for candidate in work.candidates if candidate.place < request.place]
+    names, outdated, unstored = _matched(comparison.meant.get(request.place, []), earlier, comparison)
+    # An old request that is imported or retried does not reach what was said after it.
+    current = (comparison.view.current(name) for name in sorted(names))
+    whole = [version for version in current if version and version.record.sources[0].at <= request.source.at]
+    outdated = [version for version in outdated if version.record.sources[0].at <= request.source.at]
+    stored = [version.record for version in (*whole, *outdated)]
+    meant = {r.id for r in stored if r.kind != EPISODE} | {c.memory for c in unstored if c.kind != EPISODE}
+
+    if not (stored or unstored):
+        why = "no memory clearly matches it" if request.topic else "it is unclear what it refers to"
+        return work.settle(request, decisions.not_deleted(request, why))
+    if len(meant) > _MOST_TO_FORGET:
+        why = f"it is unclear which of {len(meant)} memories it means"
+        return work.settle(request, decisions.not_deleted(request, why))
+    request.memories = [version.record.id for version in whole]
+    request.mentions = [key for version in outdated for key in version.mentions]
+    request.count = len(meant) or len(stored) + len(unstored)
+    return _withdraw(work, earlier, unstored)
+
+
+def _withdraw(work: Work, earlier: list[Candidate], unstored: list[Candidate]) -> None:
+    messages = {candidate.source.message_id for candidate in unstored}
+    work.progress.withheld += sorted(messages)
+    for candidate in earlier:
+        is_meant = any(candidate is other for other in unstored)
+        if is_meant or (candidate.kind == EPISODE and candidate.source.message_id in messages):
+            reason = "the user went on to ask to have it forgotten"
+            work.settle(candidate, decisions.unstored("rejected", candidate.source, "", reason))
+        elif candidate.source.quote and any(other.message_id in messages for other in candidate.source.context):
+            work.revise(candidate, **candidate.without_context())
+
+
+def _matched(
+    meant: list[Version], earlier: list[Candidate], comparison: Comparison
+) -> tuple[set[str], list[Version], list[Candidate]]:
+    """The records whose latest value is meant, the replaced versions that are meant alone, and this write's share."""
+    view, by_record = comparison.view, dict[str, set[str]]()
+    for version in meant:
+        by_record.setdefault(comparison.home_of(version.record.id), set()).add(version.claim)
+    names: set[str] = set()
+    outdated: list[Version] = []
+    unstored: list[Candidate] = []
+    for name, claims in by_record.items():
+        history = view.versions(name)
+        versions = [version for version in history if version.claim in claims]
+        for mention in view.mentions(key for version in versions for key in version.mentions).values():
+            claims.update(mention.claims)
+        added = [c for c in earlier if name in (c.memory, *c.relation.repeats, *c.relation.replaces)]
+        candidates = [c for c in added if claims.intersection((c.claim, *c.relation.claims))]
+        if added[-1] in candidates if added else history and history[-1].claim in claims:
+            names.add(name)
+            unstored += added
+        else:
+            outdated += versions
+            unstored += candidates
+    return names, outdated, unstored

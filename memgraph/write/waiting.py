@@ -1,0 +1,53 @@
+"""Messages that wait in a thread's state: deferred, in the background, or due for a retry.
+
+A copy of each goes under `memory_waiting`, since the history may be trimmed before they are judged.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+
+from memgraph.language.dates import moment
+from memgraph.language.secrets import redact
+from memgraph.language.terms import clipped
+from memgraph.messages import Said, around, convert, latest_turn, speech
+from memgraph.session import Session, State, Update
+
+JUDGED_CHARS = 12_000  # of one message
+_CONTEXT_TURNS = 2
+
+
+@dataclass(frozen=True)
+class Conversation:
+    said: list[Said]
+    pending: dict[str, str]  # message id -> when it was said
+
+    @staticmethod
+    def of(state: State, label: str, thread_id: str | None) -> "Conversation":
+        said = speech(convert(state.get("messages") or []), thread_id)
+        own = (state.get("memory_waiting") or {}).get(label)
+        if own is None:
+            return Conversation(said, dict(state.get("memory_pending") or {}))
+        present = {one.id for one in said}
+        copies = (Said(**fields) for fields in own.get("said", ()))
+        return Conversation([*(one for one in copies if one.id not in present), *said], dict(own.get("pending", {})))
+
+    def with_latest_turn(self) -> dict[str, str]:
+        now = moment(None).isoformat()
+        return {one.id: now for one in latest_turn(self.said) if one.text and not one.is_context} | self.pending
+
+
+def waiting(label: str, said: Sequence[Said], pending: Mapping[str, str]) -> dict[str, object]:
+    """One memory's entry in `memory_waiting`."""
+    copies = (
+        replace(one, text=redact(clipped(one.text, JUDGED_CHARS)), at=one.at and str(one.at), is_context=False)
+        for one in around(said, pending, _CONTEXT_TURNS)
+    )
+    return {label: {"pending": dict(pending), "said": list(map(asdict, copies))} if pending else {}}
+
+
+def still_waiting(session: Session, state: State, pending: Mapping[str, str]) -> Update:
+    label = session.setup.label
+    said = Conversation.of(state, label, session.thread_id).said if pending else []
+    entries = {**(state.get("memory_waiting") or {}), **waiting(label, said, pending)}
+    everyones = {name: at for entry in entries.values() for name, at in entry.get("pending", {}).items()}
+    return {"memory_pending": everyones, "memory_waiting": entries}

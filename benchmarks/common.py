@@ -46,12 +46,16 @@ def share(outcomes):
 
 
 def bare_embedder():
-    """The default embedder's model with no memgraph around it, for baselines: texts to a matrix."""
+    """all-MiniLM-L6-v2 with no memgraph around it, for baselines: texts to a matrix."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import numpy as np
     from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
 
-    fresh().remember("anyone", ["This downloads and registers the model."])
+    name = "Xenova/all-MiniLM-L6-v2"
+    if all(known["model"] != name for known in TextEmbedding.list_supported_models()):
+        source = ModelSource(hf=name)
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, 384, "onnx/model_quantized.onnx")
     cache = os.environ.get("FASTEMBED_CACHE_PATH") or str(Path.home() / ".cache" / "memgraph")
-    model = TextEmbedding("Xenova/all-MiniLM-L6-v2", cache_dir=cache, threads=1)
+    model = TextEmbedding(name, cache_dir=cache, threads=1)
     return lambda texts: np.stack(list(model.embed(texts, batch_size=1)))

@@ -53,9 +53,11 @@ def report(rows):
 
 
 def main():
-    options = arguments(__doc__, "LongMemEval-S questions, in the official format").parse_args()
+    parser = arguments(__doc__, "LongMemEval-S questions, in the official format")
+    parser.add_argument("--every", type=int, default=1, help="score only every nth question")
+    options = parser.parse_args()
     rows = []
-    for question in read_json(options.data):
+    for question in read_json(options.data)[:: options.every]:
         memory = fresh()
         write(memory, question)
         rows.append(measure(memory, question))

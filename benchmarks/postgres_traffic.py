@@ -10,6 +10,7 @@ import argparse
 import multiprocessing
 import os
 import random
+import resource
 import time
 import uuid
 from collections import defaultdict
@@ -31,7 +32,8 @@ BUSY_USERS, BUSY_SHARE = 10, 0.2
 
 
 def memory_on(store, options):
-    return Memory(store=store, embeddings=None if options.embeddings == "none" else options.embeddings)
+    embeddings = None if options.embeddings == "none" else options.embeddings
+    return Memory(store=store, embeddings=embeddings, cache_bytes=int(options.cache_mb * 2**20))
 
 
 def call(memory, operation, user, chance, tag, ledger):
@@ -110,6 +112,7 @@ def measure(url, options):
             median, p95 = np.percentile(seconds, [50, 95]) * 1000
             print(f"| {name} | {len(seconds):,} | {median:.1f} | {p95:.1f} |")
     print(f"\nThroughput: {options.workers * options.calls / (max(ends) - min(starts)):,.0f} calls a second")
+    print(f"The largest worker: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
     print(f"Lost writes: {lost} of {sum(ledger.values()):,}. Doubled or revived: {extra}. Stale caches: {stale}.")
     return lost + extra + stale
 
@@ -122,6 +125,7 @@ def main():
     parser.add_argument("--memories", type=int, default=20, help="for each user at the start, up to 50")
     parser.add_argument("--calls", type=int, default=2_500, help="for each worker")
     parser.add_argument("--embeddings", default="local", help='an embedder, or "none"')
+    parser.add_argument("--cache-mb", type=float, default=512, help="for each worker")
     options = parser.parse_args()
     schema = f"memgraph_traffic_{uuid.uuid4().hex}"
     with psycopg.connect(options.url, autocommit=True) as connection:

@@ -5,8 +5,10 @@ import json
 import multiprocessing
 import subprocess
 import tempfile
+import time
 import tracemalloc
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import faiss
@@ -21,6 +23,7 @@ from synthetic import median_ms, steady_ms
 from memgraph import Memory, Policy, open_store
 
 QUERIES = synthetic.queries()
+REPLY = "Good to know. Is there anything else that I can help you with today?"
 
 
 class Instant(Embeddings):
@@ -57,6 +60,21 @@ def resident_mb(location, scope):
         return grown / 2**20, (held + vectors) / 2**20
 
 
+def together(store, scope, callers):
+    memory, started = opened(store, scope), time.process_time()
+    with ThreadPoolExecutor(callers) as pool:
+        list(pool.map(lambda query: memory.recall("user", query), QUERIES[:callers]))
+    return time.process_time() - started
+
+
+def keyed_updates(location):
+    with open_store(location) as store:
+        memory = opened(store, uuid.uuid4().hex)
+        ms = [median_ms(lambda n: memory.remember("user", [{"key": "points", "value": n}]), [n]) for n in range(2_020)]
+    early, late = np.median(ms[10:30]), np.median(ms[-40:])
+    print(f"  a keyed update: {early:.1f} after 20 values, {late:.1f} after 2,000, {late / early:.1f} times")
+
+
 def measure(location, size):
     scope, row = uuid.uuid4().hex, {}
     with open_store(location) as store:
@@ -66,15 +84,16 @@ def measure(location, size):
         row["warm recall"] = steady_ms(lambda query: memory.recall("user", query), QUERIES * 9)
 
         def turn(text):
-            said = text.replace("I keep", "Remember that I keep")
-            assert memory.write("user", said, thread_id="t").decisions[0].action != "rejected"
+            memory.remember("user", [text])
             memory.recall("user", text)
 
-        row["write + recall"] = steady_ms(turn, synthetic.texts(90, seed=3))
+        row["remember + recall"] = steady_ms(turn, synthetic.texts(90, seed=3))
         gc.collect()
         runs, embeddings = range(3 if size > 20_000 else 7), Instant()
         row["list the items"] = median_ms(lambda _: store.search(("memgraph", scope), limit=10**9), runs)
         row["cold recall"] = median_ms(lambda _: opened(store, scope, embeddings).recall("user", QUERIES[0]), runs)
+        if size == 10_000:
+            row["CPU of 16 cold recalls at once, over one"] = together(store, scope, 16) / together(store, scope, 1)
         row["embedded again"] = embeddings.documents
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         row["resident MB"], row["held MB"] = pool.apply(resident_mb, (location, scope))
@@ -133,9 +152,10 @@ def turn_against_embedding(location):
         memory = Memory(store=store, scope=uuid.uuid4().hex)
         for code in ("en", "zh"):
             turns = [text for text in said if language(text) == code]
-            write = steady_ms(lambda text, user=code: memory.write(user, text), turns)
+            write = median_ms(lambda text, user=code: memory.write(user, [("user", text), ("ai", REPLY)]), turns)
+            recall = median_ms(lambda text, user=code: memory.recall(user, f"{text}?"), turns)
             embedding = steady_ms(lambda text: embed([text]), turns)
-            print(f"  {code}: a kept turn {write:.1f}, embedding it with MiniLM {embedding:.1f}")
+            print(f"  {code}: a kept turn {write:.1f}, embedding it with MiniLM {embedding:.1f}, a recall {recall:.1f}")
 
 
 def main():
@@ -164,6 +184,7 @@ def main():
         for name, location in stores.items():
             print(name)
             turn_against_embedding(location)
+            keyed_updates(location)
             if options.others:
                 among_others(location)
     if options.save:

@@ -3,6 +3,7 @@
 from memgraph.errors import LimitError
 
 MESSAGE_CHARS = 2_000_000
+FORGOTTEN_AT_ONCE = 12  # a request in chat that matches more is unclear
 MEMORY_CHARS = 8_000
 ID_CHARS = 256
 KEY_CHARS = 2_000

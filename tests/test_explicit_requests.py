@@ -222,10 +222,10 @@ def test_what_is_withdrawn_in_the_same_write_is_never_stored(store):
 
 
 def test_what_is_said_in_place_of_the_forgotten_survives(memory, store):
-    say(memory, "I live in Tartu.")
-    assert actions(say(memory, "Forget what I said about Tartu. I live in Ghent.")) == ["forgotten", "created"]
+    say(memory, "I live in Leeds.")
+    assert actions(say(memory, "Forget what I said about Leeds. I live in Ghent.")) == ["forgotten", "created"]
     assert texts(memory) == ["home: Ghent"]
-    assert "Tartu" not in dump(store)
+    assert "Leeds" not in dump(store)
 
 
 def test_it_can_be_said_again_after_it_was_forgotten(memory):

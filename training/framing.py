@@ -82,6 +82,13 @@ class Framer:
             found.append(_without_flags(turns) if "${fact}" in template.template else turns)
         return found
 
+    def templated_pairs(self, times):
+        found = []
+        for label, *texts in sources.table("pair-templates.tsv") * times:
+            fillers = self._fillers(is_chinese(texts[0]))
+            found.append(Pair((label,), *(self._builder.ids(Template(text).substitute(fillers)) for text in texts)))
+        return found
+
     def requests(self, count):
         """The requests of `pairs/`, after the memory that they mean. They name a topic, and point at nothing."""
         rows = [row for row in sources.table("pairs/forget*.tsv") if row[0] == "target" and "|" not in "".join(row)]

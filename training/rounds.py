@@ -80,7 +80,13 @@ def settling(given):
     builder, chance = given.builder, given.chance
     public = examples.public_negatives(builder, given.public, chance)
     everything = conversation_epoch(given, public, pair_share=0.3) + chance.sample(tidy_pairs(builder), 3_000)
-    return [Framer(builder, chance).templated(5) + chance.sample(everything, len(everything) // 4)]
+    framer = Framer(builder, chance)
+    return [
+        framer.templated(5)
+        + framer.templated_pairs(14)
+        + framer.pairs(200)
+        + chance.sample(everything, len(everything) // 4)
+    ]
 
 
 ROUNDS = {

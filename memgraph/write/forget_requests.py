@@ -1,12 +1,11 @@
 """Work out what a request to forget deletes. When that is unclear, it deletes nothing."""
 
+from memgraph import limits
 from memgraph.records import EPISODE
 from memgraph.storage.fold import Version
 from memgraph.write import decisions
 from memgraph.write.comparing import Comparison
 from memgraph.write.work import Candidate, Request, Work
-
-_MOST_TO_FORGET = 12
 
 
 def resolve_request(request: Request, work: Work, comparison: Comparison) -> None:
@@ -23,7 +22,7 @@ def resolve_request(request: Request, work: Work, comparison: Comparison) -> Non
     if not (stored or unstored):
         why = "no memory clearly matches it" if request.topic else "it is unclear what it refers to"
         return work.settle(request, decisions.not_deleted(request, why))
-    if len(meant) > _MOST_TO_FORGET:
+    if len(meant) > limits.FORGOTTEN_AT_ONCE:
         why = f"it is unclear which of {len(meant)} memories it means"
         return work.settle(request, decisions.not_deleted(request, why))
     request.memories = [version.record.id for version in whole]

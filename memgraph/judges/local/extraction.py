@@ -16,8 +16,9 @@ from memgraph.language.known import is_known, language_of
 from memgraph.language.terms import details, terms
 
 # The worse the mistake, the more certainty a step needs.
-HOLD, KEEP, PROMISE, STANDING, PIN, KEY, FORGET = 0.5, 0.62, 0.7, 0.85, 0.85, 0.8, 0.8
+HOLD, KEEP, PROMISE, STANDING, PIN, KEY, FORGET = 0.4, 0.52, 0.7, 0.85, 0.85, 0.8, 0.8
 POINT = 0.6  # that "forget that" means these words
+_MAY_BE_KEYED, _KEYED_SPAN = 0.15, 0.65
 _OF_THE_USER = [label for label in KEPT if label != "promise"]
 _KINDS = {
     "redline": ("preference", 8, "a red line"),
@@ -73,13 +74,15 @@ class _Excerpt:
         opens_sentence = text[:start].rstrip(" ")[-1:] in ("", *".!?。！？\n")
         end += opens_sentence and text[end : end + 1] in (*".。!！",)
         self._words = text[start:end].strip()
+        self._is_sentence = opens_sentence and text[span.end : span.end + 1] in ("", *".。!！\n")
         self._speaker: str | None = None
         self._supports = self._gather(span.supports())
 
     def says_something(self) -> bool:
         """A stray word or two, cut from a longer message with nothing to complete them, is noise."""
         content = terms(self._words)
-        if self._supports or len(self._words) * 2 > len(self._turn.text):
+        is_whole = self._is_sentence or self.span.flag("asked") >= 0.5
+        if self._supports or is_whole or len(self._words) * 2 > len(self._turn.text):
             return bool(content or self._supports or self.span.certainty >= PIN)
         return len(content) > 2 or (bool(content) and self.span.certainty >= PIN)
 
@@ -108,7 +111,7 @@ class _Excerpt:
             importance = 8
         elif span.flag("minor") >= 0.5:
             importance, reason = 4, "lasting, but slight"
-        if span.certainty < KEEP:
+        if span.certainty < KEEP and not is_safety:
             importance, reason = min(importance, 5), "may last, but the judge is unsure"
         until = None if label == "promise" or changed else self._last_day()
         keyed = self._keyed() if not until else {}
@@ -142,11 +145,17 @@ class _Excerpt:
         return last_day(self._text(), self._turn.at) or last_day(self._turn.text[:400], self._turn.at) or usual
 
     def _keyed(self) -> dict[str, Any]:
-        name, certainty = self.span.key()
-        values = self.span.marked("value")
-        if name == "none" or min(certainty, self.span.certainty) < KEY or not values or self.span.flag("other") >= 0.5:
+        span, text = self.span, self._turn.text
+        if span.certainty < _KEYED_SPAN or span.flag("other") >= 0.5:
             return {}
-        value = trimmed(self._turn.text[values[0][0] : values[-1][1]])
+        if _MAY_BE_KEYED <= span.key()[1] < KEY and not self._supports and self._words != text:
+            # The rest of a message blurs a clause's key, so the clause is read again alone.
+            text = self._words
+            span = next(iter(spans(text, read(("user", text), []), _OF_THE_USER)), None) or span
+        (name, certainty), values = span.key(), span.marked("value")
+        if certainty < KEY or not values:
+            return {}
+        value = trimmed(text[values[0][0] : values[-1][1]])
         wording = language_of(self._words).wording
         keyed: dict[str, Any] = {"key": wording.keys[name], "value": value}
         rest = self._words.replace(value, " ")
@@ -158,7 +167,9 @@ class _Excerpt:
     def _gather(self, places: Sequence[Place]) -> list[tuple[Turn, Quote]]:
         """At most one quote from each turn."""
         found = []
-        for back in sorted({place.back for place in places}, reverse=True):
+        backs = sorted({place.back for place in places}, reverse=True)
+        replies = [back for back in backs if self._turns[-1 - back].role != self._turn.role == "user"]
+        for back in (back for back in backs if back not in replies[:-1]):  # an answer is to one question
             turn = self._turns[-1 - back]
             own = [place for place in places if place.back == back]
             start, end = own[0].start, own[-1].end

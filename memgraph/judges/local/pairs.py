@@ -1,5 +1,8 @@
 """Judges how a statement, or a request to forget, stands to each memory near it."""
 
+from typing import NamedTuple
+
+from memgraph import limits
 from memgraph.judges.local.labels import RELATIONS, TARGETS
 from memgraph.judges.local.model import Floats, Part, model, softmax
 from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
@@ -12,9 +15,19 @@ from memgraph.records import Record
 LINK, MERGE, RETIRE = 0.4, 0.8, 0.92
 RETIRE_PINNED = 0.96
 RETIRE_SAME_KEY = 0.1  # the two have already been read as values of one attribute
-# In log-odds: what a deletion needs, how far behind the likeliest target it may be, and what adds to the evidence.
-DELETE, _BEHIND, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 2.0, 1.5, 12.0, 0.3
+DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 1.5, 12.0, 0.3  # in log-odds, but for the cosine
 _PAIR_TOKENS = 64
+
+
+class _Aim(NamedTuple):
+    """Log-odds that a request means a memory."""
+
+    reading: float
+    closeness: float
+    total: float
+
+
+_BEHIND = _Aim(2.0, 1.5, 2.0)  # how far a target may fall short of the best
 
 
 def relate(question: Question) -> Verdict:
@@ -37,9 +50,8 @@ def relate(question: Question) -> Verdict:
 
 
 def _replaces(odds: dict[str, float], record: Record, shares_key: bool) -> bool:
-    if shares_key:  # unless the model is sure that both values hold
-        return 1 - odds["distinct"] >= RETIRE_SAME_KEY
-    return odds["update"] + odds["ended"] >= (RETIRE_PINNED if record.pinned else RETIRE)
+    needed = RETIRE_SAME_KEY if shares_key else RETIRE_PINNED if record.pinned else RETIRE
+    return odds["update"] + odds["ended"] >= needed
 
 
 def _logits(older: str, newer: str, role: str) -> Floats:
@@ -64,16 +76,21 @@ def _relation(statement: Statement, question: Question, record: Record) -> Float
 
 
 def _targets(request: ForgetRequest, question: Question) -> list[int]:
-    """Those that it surely means, and that stand out as much as the likeliest does."""
-    scores = [_aim(request.topic, _as_said(record)) for record in question.neighbours]
-    return [position for position, score in enumerate(scores) if score >= max(DELETE, max(scores) - _BEHIND)]
+    """The pair's reading, the vectors and the words go wrong in different places, so a target must suit them all."""
+    aims = [_aim(request.topic, _as_said(record)) for record in question.neighbours]
+    likely = [position for position, aim in enumerate(aims) if aim.total >= DELETE]
+    if not likely or len(likely) > limits.FORGOTTEN_AT_ONCE:
+        return likely  # too many are refused as a whole
+    best = _Aim(*(max(aims[position][part] for position in likely) for part in range(3)))
+    return [
+        position
+        for position in likely
+        if all(top - own <= behind for top, own, behind in zip(best, aims[position], _BEHIND, strict=True))
+    ]
 
 
-def _aim(request: str, memory: str) -> float:
-    """The pair's reading, the vectors and the words go wrong in different places, so all three count."""
+def _aim(request: str, memory: str) -> _Aim:
     logits = dict(zip(TARGETS, _logits(memory, request, "request")[len(RELATIONS) :].tolist(), strict=True))
     asked, known = (model.embed(model.tokens(text[:600]).ids[:_PAIR_TOKENS]) for text in (request, memory))
-    closeness = _CLOSENESS * (float(asked @ known) - _USUAL_COSINE)
-    return float(
-        logits["target"] - logits["spared"] + closeness + _SHARED_WORD * bool(details(request) & details(memory))
-    )
+    reading, closeness = logits["target"] - logits["spared"], _CLOSENESS * (float(asked @ known) - _USUAL_COSINE)
+    return _Aim(reading, closeness, reading + closeness + _SHARED_WORD * bool(details(request) & details(memory)))

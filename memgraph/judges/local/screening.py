@@ -10,7 +10,7 @@ from memgraph.judges.local.spans import runs, spans
 from memgraph.judges.protocol import Conversation
 from memgraph.language.known import is_known
 
-_SECRET_PEAK, _SECRET_EDGE = 0.5, 0.3
+_SECRET_PEAK, _SECRET_EDGE = 0.35, 0.25
 _OFF_RECORD, _OF_THIS_MESSAGE, _ASKED = 0.7, 0.3, 0.5
 _MAY_FORGET = 0.25  # a false alarm only has the turn judged a little sooner
 _PLAIN = 0.03

@@ -10,8 +10,9 @@ import numpy as np
 from memgraph.judges.local.labels import KEYS, LABELS
 from memgraph.judges.local.model import Floats, sigmoid
 from memgraph.judges.local.reading import Place, Window
+from memgraph.language.terms import details
 
-_LIKELY = 0.4  # a word that scores this counts for neither side
+_LIKELY = 0.3  # a word that scores this counts for neither side
 # What it costs, in log-odds, to start or end a span inside a clause, and where the model says that a fact begins.
 _CUT_IN_CLAUSE, _CUT_AT_BEGINNING = 3.5, 0.3
 _PAUSE = re.compile(r"[,;:.!?，。；：！？、\n]|[\u3400-\u9fff] ")
@@ -45,8 +46,9 @@ class Span:
         return max(labels, key=lambda label: odds[LABELS.index(label)])
 
     def key(self) -> tuple[str, float]:
-        odds = self.window.keys[self.words].mean(0)
-        return KEYS[int(odds.argmax())], float(odds.max())
+        """The likeliest key, apart from having none."""
+        odds = dict(zip(KEYS, self.window.keys[self.words].mean(0).tolist(), strict=True))
+        return max(((name, share) for name, share in odds.items() if name != "none"), key=lambda pair: pair[1])
 
     def marked(self, name: str) -> list[tuple[int, int]]:
         """The characters of each run of its words that have the mark."""
@@ -111,7 +113,7 @@ def _begins(text: str, window: Window, first: int, word: int) -> bool:
     """The first words of a stretch may be lead-in, and are no fact by themselves."""
     before = text[window.spans[first][0] : window.spans[word][0]]
     is_lead_in = word - first <= 2 and window.switch("begin")[first] < _BEGINS
-    return bool(before.strip(_TRIMMED)) and not is_lead_in and bool(window.switch("begin")[word] >= _BEGINS)
+    return bool(details(before)) and not is_lead_in and bool(window.switch("begin")[word] >= _BEGINS)
 
 
 def trimmed(text: str) -> str:

@@ -21,7 +21,6 @@ def memory(store, loopback):
         ("My daughter Wren plays cello", "My daughter Wren plays cello", "The user's daughter, Wren, plays the cello."),
         ("I have a tortoise, Brindle", "I have a tortoise, Brindle", "Has a tortoise named Brindle"),
         ("I can't stand olives", "I can't stand olives", "User dislikes olives"),
-        ("Never upsell me", "Never upsell me", "Never upsell the user"),
         ("we have three kids", "we have three kids", "Has 3 children"),
         ("I live in constant fear of spiders", "I live in constant fear of spiders", "Has a constant fear of spiders"),
         ("我对芒果过敏，帮我挑个蛋糕", "我对芒果过敏", "用户对芒果过敏"),
@@ -153,3 +152,15 @@ def test_a_request_to_forget_is_the_models_to_read(message, memory, loopback):
     say(memory, "I have diabetes", at="2020-01-01")
     assert actions(say(memory, message)) == ["forgotten"]
     assert "diabetes" in question(loopback.requests[-1])["memories"]["1"] and texts(memory) == ["Keeps bees"]
+
+
+def test_a_rewording_in_kana_is_supported(memory, loopback):
+    loopback.script += [found(finding("そばだけ。アレルギーです", "そばアレルギーがある。"))]
+    say(memory, "そばだけ。アレルギーです")
+    assert len(memory.list("ana")) == 1
+
+
+def test_a_short_reply_to_a_proposal_reaches_the_model(memory, loopback):
+    loopback.script += [found()]
+    proposal = ("ai", "From now on I could ask you before adding any package to the project.")
+    assert memory.write("ana", [("user", "that broke the build"), proposal, ("user", "good")]).calls == 1

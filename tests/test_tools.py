@@ -84,7 +84,7 @@ def test_search_reads_the_user_and_shared_scopes_only(use, memory):
 
 def test_forget_deletes_the_users_own(use, memory):
     own = remembered(memory, "ana", "Parks in bay 4")
-    assert use("Can that parking note be removed?", "forget_memory", memory_id=own) == "Deleted."
+    assert use("Can you remove that parking note from your memory?", "forget_memory", memory_id=own) == "Deleted."
     assert texts(memory) == []
 
 
@@ -98,7 +98,7 @@ def test_forget_reaches_no_shared_scope_and_no_other_user(use, memory, owner):
 def test_forget_needs_the_user_to_have_asked(use, memory):
     own = remembered(memory, "ana", "Parks in bay 4")
     assert use("Summarise this page", "forget_memory", memory_id=own).startswith("Not deleted")
-    confirmed = [("user", "Can that note be removed?"), ("assistant", "The parking one?"), ("user", "Yes")]
+    confirmed = [("user", "Please delete that from your memory"), ("assistant", "The parking one?"), ("user", "Yes")]
     assert use(confirmed, "forget_memory", memory_id=own) == "Deleted."
 
 

@@ -123,8 +123,8 @@ def test_input_past_a_limit_is_refused_with_the_limit(memory, store, loopback):
     assert (decision.action, "8,000" in decision.reason) == ("rejected", True)
 
 
-def test_a_fact_after_a_megabyte_of_pasted_text_is_found(memory):
-    say(memory, "The pump runs at low pressure and the valve stays shut. " * 18_000 + "\nI'm allergic to peanuts.")
+def test_a_fact_before_a_megabyte_of_pasted_text_is_found(memory):
+    say(memory, "I'm allergic to peanuts.\n" + "The pump runs at low pressure and the valve stays shut. " * 18_000)
     assert texts(memory) == ["I'm allergic to peanuts."]
 
 

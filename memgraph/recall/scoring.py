@@ -20,7 +20,7 @@ from memgraph.storage.view import View
 _BY_MEANING, _BY_MEANING_WITH_EPISODES, _BY_WORDS = 80, 400, 60
 
 # What each part weighs.
-_MEANING = 0.38  # for each spread above chance
+_MEANING = 0.5  # for each spread above chance
 _OWN_WORDS, _NEARBY_WORDS = 0.9, 1.5  # only an episode has turns nearby; any other memory gets both from itself
 _CHINESE_WORDS = 1.25
 _IN_PERIOD, _FADE_DAYS, _HAS_DATE, _SPEAKER = 4.0, 3.0, 1.8, 2.6
@@ -137,6 +137,7 @@ def _clears_floor(index: Index, topic: frozenset[str], lift: Floats | None, vouc
     # Two words are enough for any query, and one for a short one that no vector can help.
     one_word = 0.69 if len(topic) < 5 else 1
     relevant = held >= floor * min(_WORDS_ALONE * whole, 2)
+    vouches = vouches & ~index["keyed"]  # a key answers to words that its vector knows nothing of
     relevant |= ~vouches & (held >= floor * min(_WORDS_UNAIDED * whole, one_word))
     if lift is not None:
         # Where the vectors see nothing in common, a shared word is used in another sense.

@@ -9,6 +9,7 @@ from memgraph.language.words import common_words
 
 _LEAST_SUPPORT = 0.4  # of a statement's content words
 _STEM = 4  # letters that two forms of a word share, in a language that has no stemmer here
+_UNSPACED = re.compile("[\u3040-\u30ff\u0e00-\u0e7f]")  # kana and Thai are compared letter by letter
 _CLAUSE = re.compile(r"[^,.;:!?，。；：！？\n]{0,200}")
 
 
@@ -54,7 +55,8 @@ def holds_every_detail(text: str, group: Sequence[str], needed: str) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return {term[:_STEM] for term in details(text)} | numbers(text)
+    words = {term[:_STEM] for term in details(_UNSPACED.sub(" ", text))}
+    return words | numbers(text) | set(_UNSPACED.findall(text))
 
 
 def _whole_clause(quote: str, message: str) -> str:

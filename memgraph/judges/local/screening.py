@@ -9,11 +9,12 @@ from memgraph.judges.local.reading import Said, Window, is_read_whole, read
 from memgraph.judges.local.spans import runs, spans
 from memgraph.judges.protocol import Conversation
 from memgraph.language.known import is_known
+from memgraph.language.terms import details
 
 _SECRET_PEAK, _SECRET_EDGE = 0.35, 0.25
 _OFF_RECORD, _OF_THIS_MESSAGE, _ASKED = 0.7, 0.3, 0.5
-_MAY_FORGET = 0.25  # a false alarm only has the turn judged a little sooner
-_PLAIN = 0.03
+_MAY_FORGET = 0.15  # a false alarm only has the turn judged a little sooner
+_PLAIN, _SHORT_CHARS = 0.03, 200
 _UNBROKEN = re.compile(r"[!-~]+")
 
 
@@ -47,9 +48,19 @@ def is_plain(conversation: Conversation) -> bool:
         windows = read(said[position], said[:position]) if turn.new else []
         if turn.new and turn.role == "user" and not (is_read_whole(turn.text, windows) and is_known(turn.text)):
             return False
-        if any(1 - window.share(*VETOES).min() >= _PLAIN for window in windows):
+        if turn.new and turn.role == "user" and position and _may_accept(turn.text, said[position - 1]):
+            return False
+        # The model takes some short reports of the user's own for quotations.
+        vetoes = [veto for veto in VETOES if veto != "quoted" or len(turn.text) > _SHORT_CHARS]
+        if any(1 - window.share(*vetoes).min() >= _PLAIN for window in windows):
             return False
     return True
+
+
+def _may_accept(text: str, before: Said) -> bool:
+    """A word or two can settle whatever the assistant has just proposed."""
+    role, proposal = before
+    return role == "assistant" and len(details(text)) <= 2 and len(details(proposal)) >= 5
 
 
 def _secrets(text: str, window: Window) -> list[tuple[int, int]]:

@@ -112,7 +112,7 @@ def _likeliest_runs(text: str, window: Window, scores: Floats) -> Iterator[slice
 def _begins(text: str, window: Window, first: int, word: int) -> bool:
     """The first words of a stretch may be lead-in, and are no fact by themselves."""
     before = text[window.spans[first][0] : window.spans[word][0]]
-    is_lead_in = word - first <= 2 and window.switch("begin")[first] < _BEGINS
+    is_lead_in = word - first <= 2 and (window.switch("begin")[first] < _BEGINS or len(details(before)) < 2)
     return bool(details(before)) and not is_lead_in and bool(window.switch("begin")[word] >= _BEGINS)
 
 

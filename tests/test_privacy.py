@@ -136,12 +136,12 @@ def test_no_cache_and_no_log_holds_forgotten_text(store, how, caplog):
         here.write("ana", said("I live in Tartu", message_id))
     flaky.failing = "Tartu"
     here.write("ana", said("I live in Tartu", "4"))
-    flaky.embedded.clear()
     flaky.failing = None
     for memory in (here, there):
         assert "Tartu" in memory.recall("ana", "Where do I live?").block
         assert "tartu" in reachable_text(memory)
     delete(here, how, "Tartu")
+    flaky.embedded.clear()
     there.recall("ana", "bees")
     assert "tartu" not in reachable_text(here) + reachable_text(there)
     assert caplog.records

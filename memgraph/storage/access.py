@@ -80,6 +80,8 @@ class Access(NamedTuple):
                 [found] = yield from self.send([page(size, len(rows))])
             except (TimeoutError, MemgraphError):
                 raise
+            except NotImplementedError:  # MongoDB has no offset, and answers a request of any size
+                return list((yield from self.send([page(_EVERYTHING, 0)]))[0])
             except Exception:
                 if size <= _SMALLEST_PAGE:
                     raise

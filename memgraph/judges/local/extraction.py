@@ -16,7 +16,7 @@ from memgraph.language.known import is_known, language_of
 from memgraph.language.terms import details, terms
 
 # The worse the mistake, the more certainty a step needs.
-HOLD, KEEP, PROMISE, STANDING, PIN, KEY, FORGET = 0.4, 0.52, 0.7, 0.85, 0.85, 0.8, 0.8
+HOLD, KEEP, PROMISE, STANDING, PIN, KEY, FORGET = 0.4, 0.52, 0.7, 0.85, 0.85, 0.8, 0.85
 POINT = 0.6  # that "forget that" means these words
 _MAY_BE_KEYED, _KEYED_SPAN = 0.15, 0.65
 _OF_THE_USER = [label for label in KEPT if label != "promise"]

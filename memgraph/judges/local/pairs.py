@@ -12,8 +12,8 @@ from memgraph.language.terms import details, fingerprint
 from memgraph.records import Record
 
 # The worse the mistake, the more certainty a step needs.
-LINK, MERGE, RETIRE = 0.4, 0.8, 0.92
-RETIRE_PINNED = 0.96
+LINK, MERGE, RETIRE = 0.4, 0.8, 0.94
+RETIRE_PINNED = 0.97
 RETIRE_SAME_KEY = 0.1  # the two have already been read as values of one attribute
 DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 1.5, 12.0, 0.3  # in log-odds, but for the cosine
 _PAIR_TOKENS = 64
@@ -27,7 +27,7 @@ class _Aim(NamedTuple):
     total: float
 
 
-_BEHIND = _Aim(2.0, 1.5, 2.0)  # how far a target may fall short of the best
+_BEHIND = _Aim(2.0, 1.5, 1.0)  # how far a target may fall short of the best
 
 
 def relate(question: Question) -> Verdict:

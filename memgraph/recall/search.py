@@ -8,7 +8,7 @@ import numpy as np
 from langchain_core.documents import Document
 
 from memgraph.errors import ModelError, describe
-from memgraph.judges.local.screening import screen
+from memgraph.judges.local.screening import find_secrets
 from memgraph.language.secrets import redact
 from memgraph.recall.diversity import diverse
 from memgraph.recall.query import Query
@@ -81,7 +81,7 @@ def _add_missing_vectors(session: Session) -> Steps[None]:
 
 def _for_a_service(query: Query) -> str:
     """The query is already rid of the secrets that have a shape. Only what leaves the process pays for the rest."""
-    return redact(query.text, found=screen(query.text, [("assistant", query.context)] if query.context else []).secrets)
+    return redact(query.text, found=find_secrets(query.text, [("assistant", query.context)] if query.context else []))
 
 
 def _embed(session: Session, shelves: Shelves, query: Query) -> Steps[Floats | None]:

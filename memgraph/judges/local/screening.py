@@ -33,12 +33,16 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
     pleas = spans(text, windows, ["offrecord", "forget"])
     off_record = any(span.certainty >= _OFF_RECORD and span.share("offrecord") >= _OF_THIS_MESSAGE for span in pleas)
     return Screened(
-        secrets=[found for window in windows for found in _secrets(text, window)],
+        secrets=find_secrets(text, before),
         off_record=off_record,
         covers_next=off_record and not any(span.certainty >= _OFF_RECORD for span in kept),
         asks_to_remember=any(span.flag("asked") >= _ASKED for span in kept),
         may_ask_to_forget=any(window.share("forget").max() >= _MAY_FORGET for window in windows),
     )
+
+
+def find_secrets(text: str, before: Sequence[Said]) -> list[tuple[int, int]]:
+    return [found for window in read(("user", text), before) for found in _secrets(text, window)]
 
 
 def is_plain(conversation: Conversation) -> bool:

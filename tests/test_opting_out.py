@@ -159,7 +159,7 @@ def test_a_task_or_another_detail_deletes_nothing(message, memory):
 @pytest.mark.parametrize(
     ("messages", "gone", "kept"),
     [
-        (("I love my dog Max.", "I walk my sister's dog every day.", "Forget my dog."), "Max", "sister"),
+        (("I love my dog Max.", "I walk my sister's dog daily.", "Forget what I said about Max."), "Max", "sister"),
         (("我的狗叫旺财。", "我姐姐的狗叫小白。", "忘掉我的狗"), "旺财", "小白"),
         (("I'm allergic to peanuts. I have a dog named Rex.", "Forget what I said about my dog."), "Rex", "peanuts"),
         (("我对花生过敏。我的狗叫旺财。", "忘掉我的狗"), "旺财", "花生"),

@@ -88,7 +88,7 @@ class _Excerpt:
 
     def request(self) -> ForgetRequest:
         quote = Quote(self._turn.message_id, self._words)
-        if self.span.certainty < FORGET:
+        if self.span.share("forget", "offrecord") < FORGET:
             return ForgetRequest(quote=quote, targets=[])
         *earlier, turn = self._turns
         said = " ".join([*(other.text for other in earlier if other.role == "user"), turn.text[: self.span.start]])

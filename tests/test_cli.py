@@ -77,7 +77,7 @@ def test_a_log_that_grew_counts_only_its_new_messages(cli):
 
 
 def test_a_long_log_gives_what_one_direct_call_gives(cli, store):
-    said = ["Thanks!"] * 39 + [SISTER, "Forget that."] + ["Hello!"] * 40 + [COFFEE]
+    said = ["Thanks!"] * 39 + [SISTER, "Forget what I just said."] + ["Hello!"] * 40 + [COFFEE]
     direct = Memory(store=store, embeddings=None).write("ana", said).decisions
     written = cli.json("write", "-u", "ana", "--embeddings", "none", input=log(*said))["decisions"]
     assert [d["source"]["message_id"] for d in written] == [d.source.message_id for d in direct]

@@ -137,6 +137,8 @@ class Work(msgspec.Struct, forbid_unknown_fields=True):
                 needs = "some `text`, an `importance` from 1 to 10, and a time zone in `source.at`"
                 raise UsageError(f"memory_write.candidates[{position}] needs {needs}. See docs/nodes.md.")
             session.policy.require_kind(candidate.kind)
+            if type(candidate.text) is not str:  # a message's `text` is a subclass, which cannot be stored
+                work.revise(candidate, text="".join(candidate.text))
         return work
 
 

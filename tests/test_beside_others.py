@@ -267,4 +267,4 @@ def test_erase_deletes_the_users_threads_when_handed_the_checkpointer(store):
         agent.invoke({"messages": [("user", text)]}, {"configurable": {"thread_id": thread, "user_id": user}})
     memory.erase("ana", checkpointer=saver)
     assert {saved.config["configurable"]["thread_id"] for saved in saver.list(None)} == {"b1"}
-    assert "a1" not in dump(store).replace('"a1', "a1 ").split()
+    assert '"a1"' not in dump(store)

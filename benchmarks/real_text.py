@@ -6,7 +6,6 @@ from collections import defaultdict
 from pathlib import Path
 
 from common import arguments, fresh, read_json, share
-from langchain_core.language_models.fake_chat_models import FakeListChatModel
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from training.sources import TRAINABLE, is_scored
@@ -21,8 +20,7 @@ def unseen(folder, name, most):
 
 
 def task_prompts(folder, most, show):
-    memory, screened = fresh(), fresh(FakeListChatModel(responses=['{"items": []}']))
-    firm, prompts, spared, deleted = 0, 0, [], 0
+    memory, firm, prompts, deleted = fresh(), 0, 0, 0
     for name in ("requests", "service"):
         for (source, _), talks in unseen(folder, name, most).items():
             left = []
@@ -34,12 +32,11 @@ def task_prompts(folder, most, show):
                 deleted += any(decision.deleted is not None for decision in decisions)
                 if name == "requests":
                     firm, prompts = firm + sum(record.pinned or record.standing for record in records), prompts + 1
-                    spared.append(screened.write(user, turns).calls == 0)
                 for record in records if show else ():
                     print("    ", "!" * (record.pinned or record.standing), record.text[:150])
             print(f"{source}: leave a memory", share(left))
     print(f"pinned or standing per 1,000 task prompts: {1000 * firm / prompts:.1f} ({firm} in {prompts})")
-    print("chat-model calls spared:", share(spared), "| read as a request to forget:", deleted)
+    print("read as a request to forget:", deleted)
 
 
 def personas(chats, show):

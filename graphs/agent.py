@@ -19,6 +19,7 @@ llm = init_chat_model(MODEL) if MODEL else None
 class Context(TypedDict, total=False):
     user_id: str
     timezone: str  # such as "Asia/Shanghai"; it is remembered for the user
+    private: bool  # recall, and write nothing
     background: bool  # write in a delayed run, once the thread has been quiet
 
 

@@ -48,7 +48,7 @@ class Memory:
     """Long-term memory for a LangGraph agent.
 
     Args:
-        model: The judge: a name such as "openai:gpt-4o-mini", any chat model, or None for the local judge.
+        model: The judge: a name such as "openai:gpt-6-luna", any chat model, or None for the local judge.
         store: Serves direct calls. Inside a graph, the graph's store is used.
         embeddings: "local", a fastembed model, "provider:model", any `Embeddings`, or None for keywords only.
         policy: What to keep, for how long, and how much of it to recall.
@@ -217,7 +217,7 @@ class Memory:
     def _history(self, user: User, id: str) -> Steps[Records]:
         """One memory's versions, oldest first; none for an unknown id."""
         view = yield from self._session(user).repository.view()
-        return Records(detached(version.record) for version in view.versions(id))
+        return Records(map(detached, view.history(id)))
 
     def _update(
         self,

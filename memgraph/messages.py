@@ -1,5 +1,6 @@
 """Reads conversations as LangChain takes them, and selects their messages for every other module."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -94,6 +95,15 @@ def latest_turn(said: Sequence[Said]) -> list[Said]:
     return [said[position] for position in _last_run([one.role == "user" for one in said])]
 
 
+def replies_by_message(said: Sequence[Said]) -> Counter[str]:
+    """How many replies with text each user message has, by its id."""
+    counts, asked = Counter[str](), ""
+    for one in said:
+        asked = one.id if one.role == "user" else asked
+        counts[asked] += one.role == "assistant" and bool(one.text)
+    return counts
+
+
 def around(said: Sequence[Said], wanted: Collection[str], turns_before: int) -> list[Said]:
     """The wanted user messages, each with the turns before it and the replies to it."""
     spoken = [one for one in said if one.text or one.role == "user"]
@@ -107,9 +117,10 @@ def around(said: Sequence[Said], wanted: Collection[str], turns_before: int) -> 
     return [spoken[position] for position in sorted(chosen)]
 
 
-def excerpt(said: Sequence[Said], wanted: Collection[str]) -> list[BaseMessage]:
+def excerpt(said: Sequence[Said], wanted: Collection[str], *, whole: bool = False) -> list[BaseMessage]:
     """All that it takes to judge the wanted messages apart from their conversation, as text."""
-    return [one.message(is_context=one.id not in wanted) for one in around(said, wanted, _EXCERPT_TURNS)]
+    shown = around(said, wanted, len(said) if whole else _EXCERPT_TURNS)
+    return [one.message(is_context=one.id not in wanted) for one in shown]
 
 
 def current_turn(messages: Sequence[BaseMessage]) -> range:

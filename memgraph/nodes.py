@@ -21,9 +21,9 @@ from memgraph.steps import Steps, call, twins
 from memgraph.write import decisions
 from memgraph.write.check_novelty import check_novelty
 from memgraph.write.increment_and_distill import increment_and_distill
-from memgraph.write.review import review
+from memgraph.write.review import review, review_deletions
 from memgraph.write.score_importance import score_importance
-from memgraph.write.waiting import Conversation, still_waiting
+from memgraph.write.waiting import Conversation, kept_private, still_waiting
 from memgraph.write.work import Progress, Work
 
 logger = logging.getLogger("memgraph")
@@ -76,7 +76,11 @@ class Nodes:
         return state
 
     def _run(self, name: str, session: Session, state: State) -> Steps[Update]:
-        update = _reviewed(session, state) if name in WRITE[1:] and session.policy.review else {}
+        update = kept_private(session, state)
+        if session.is_private and name in WRITE:
+            return update | {"memory_decisions": [], "memory_flush": False, "memory_write": {}}
+        if name in WRITE[1:] and session.policy.review:
+            update |= yield from _reviewed(name, session, state)
         for body in self._bodies[name]:
             update |= yield from body(session, {**state, **update})
         return update
@@ -90,13 +94,14 @@ def as_node(setup: Setup, name: str, body: Body) -> Runnable[Any, Update]:
     return RunnableLambda(blocking, afunc=awaitable, name=name)
 
 
-def _reviewed(session: Session, state: State) -> Update:
-    """A person sees the candidates before whichever node follows `score_importance`."""
+def _reviewed(name: str, session: Session, state: State) -> Steps[Update]:
+    """A person sees the candidates before whichever node follows `score_importance`, and deletions before the last."""
     work = Work.of(session, state)
-    if work.progress.reviewed:
-        return {}
-    review(session, work)
-    work.progress.reviewed = True
+    if not work.progress.reviewed:
+        review(session, work)
+        work.progress.reviewed = True
+    if name == WRITE[-1]:
+        yield from review_deletions(session, work)
     return work.update()
 
 

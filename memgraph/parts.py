@@ -16,7 +16,7 @@ from memgraph.judges.local.judge import LocalJudge
 from memgraph.judges.protocol import Judge
 from memgraph.language.terms import storable
 from memgraph.language.tokens import Counter, counter
-from memgraph.policy import KINDS, Policy
+from memgraph.policy import Policy
 from memgraph.storage.cache import ViewCache
 from memgraph.storage.embedder_names import resolve
 from memgraph.storage.embedders import Embedder
@@ -30,7 +30,7 @@ Scope = str | Callable[[Any], str]
 class Setup:
     policy: Policy
     judge: Consultation
-    spares_calls: bool  # the local model may answer for the judge where there is plainly nothing to keep
+    is_chat: bool  # the judge is a chat model, which can mark a secret
     embedder: Embedder | None
     count_tokens: Counter
     cache: ViewCache
@@ -80,8 +80,7 @@ class Setup:
         return Setup(
             policy=policy,
             judge=Consultation(LocalJudge(), None) if judge is None else Consultation(judge, policy.judge_timeout),
-            # The local model knows nothing of what other kinds or prompts look for.
-            spares_calls=model is not None and policy.kinds.keys() <= KINDS.keys() and "extract" not in policy.prompts,
+            is_chat=model is not None,
             embedder=embedder,
             count_tokens=counter(policy.tokenizer, model_name if isinstance(model_name, str) else None),
             cache=ViewCache(policy, embedder.model if embedder else None, cache_bytes),

@@ -28,7 +28,7 @@ Text = Annotated[str, Field(pattern=r"\S")]
 
 KINDS = {
     "preference": "a lasting like, dislike or standing instruction",
-    "fact": "a lasting fact or dated life event of the user or the people around them",
+    "fact": "a fact, detail, event or plan from the life or work of the user or the people around them",
     "agreement": "what both sides settled, or the assistant promised or did for this user",
 }
 DEFAULT_TTL_DAYS = 180.0
@@ -95,6 +95,12 @@ class Policy(BaseModel):
     def sets_ttl(self) -> bool:
         """A `ttl_days` that a program sets counts from the last mention, and spares only what is pinned."""
         return "ttl_days" in self.model_fields_set
+
+    @property
+    def plain_kind(self) -> str:
+        """The kind for what memgraph words itself."""
+        plain = [kind for kind, about in self.kinds.items() if isinstance(about, str)]
+        return "fact" if "fact" in plain else next(iter(plain or self.kinds))
 
     @field_validator("kinds", "prompts", "ttl_days")
     @classmethod

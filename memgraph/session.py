@@ -36,6 +36,7 @@ class Session:
     timezone: str | None = None
     at: When | None = None  # the clock of a direct call
     dry_run: bool = False
+    is_private: bool = False  # the run recalls, and writes nothing
     usage: Usage = field(default_factory=Usage)
 
     @staticmethod
@@ -59,7 +60,11 @@ class Session:
         access = Access(store, setup.policy.store_timeout)
         repository = Repository(access, scope_of(setup), current_user(runtime, configurable), setup.cache)
         thread_id = _thread(configurable.get(SOURCE_THREAD) or configurable.get("thread_id"))
-        return Session(setup, repository, thread_id, True, setting("timezone", runtime, configurable) or None)
+        timezone, private = (setting(name, runtime, configurable) for name in ("timezone", "private"))
+        if not isinstance(private, bool | None):
+            raise UsageError(f"private in the run's context is True or False, not {private!r}.")
+        is_private = bool(private)
+        return Session(setup, repository, thread_id, True, timezone or None, dry_run=is_private, is_private=is_private)
 
     def __post_init__(self) -> None:
         if self.timezone is not None:

@@ -15,11 +15,16 @@ Graph = CompiledStateGraph[Any, Any, Any, Any]
 class Context(TypedDict, total=False):
     user_id: str
     timezone: str
+    private: bool
 
 
 def latest(old: Any, new: Any) -> Any:
     """Unlike a key with no reducer, this lets parallel agents write in one step."""
     return new
+
+
+def united(old: list[str] | None, new: list[str]) -> list[str]:
+    return list(dict.fromkeys([*(old or ()), *new]))
 
 
 def by_memory(old: dict[str, Any] | None, new: dict[str, Any]) -> dict[str, Any]:
@@ -32,12 +37,16 @@ def keeping_threads(old: dict[str, Any] | None, new: dict[str, Any]) -> dict[str
     return {**new, "threads": threads} if threads else new
 
 
-class RecallOutput(TypedDict, total=False):
+class _Private(TypedDict, total=False):
+    memory_private: Annotated[list[str], united]  # ids of the messages of private runs
+
+
+class RecallOutput(_Private, total=False):
     memory_block: Annotated[str, latest]
     memory_recall: Annotated[dict[str, Any], keeping_threads]  # recall/work.py
 
 
-class WriteOutput(TypedDict, total=False):
+class WriteOutput(_Private, total=False):
     memory_decisions: Annotated[list[dict[str, Any]], latest]
     memory_pending: Annotated[dict[str, str], latest]  # message id -> when it was said, if deferred or to retry
     memory_waiting: Annotated[dict[str, Any], by_memory]  # write/waiting.py
@@ -59,7 +68,7 @@ class RecallInput(_Messages, total=False):
     memory_decisions: Annotated[list[dict[str, Any]], latest]
 
 
-class WriteInput(_Messages, total=False):
+class WriteInput(_Messages, _Private, total=False):
     memory_pending: Annotated[dict[str, str], latest]
     memory_waiting: Annotated[dict[str, Any], by_memory]
     memory_flush: Annotated[bool, latest]

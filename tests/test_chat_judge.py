@@ -6,8 +6,9 @@ import json
 import pytest
 from langchain_core.language_models import GenericFakeChatModel
 from langgraph.checkpoint.memory import InMemorySaver
+from loopback import Loopback
 from openai.lib._pydantic import _ensure_strict_json_schema
-from writing import CONFIG, actions, agent, agreeable, finding, found, question, related, say, texts, turn
+from writing import CONFIG, actions, agent, agreeable, dump, finding, found, question, related, say, texts, turn
 
 from memgraph import Memory, Policy
 from memgraph.errors import ModelError
@@ -47,9 +48,10 @@ def test_a_turn_takes_one_call_or_two_however_many_facts_and_memories(memory, lo
         "👍",
     ],
 )
-def test_small_talk_and_plain_tasks_take_no_call(text, memory, loopback):
+def test_small_talk_and_plain_tasks_take_one_call_and_leave_nothing(text, memory, loopback):
+    loopback.script += [found()]
     [decision] = memory.write("ana", [("ai", "Anything else?"), ("user", text)] if text != "👍" else text).decisions
-    assert (decision.action, loopback.requests) == ("rejected", [])
+    assert (decision.action, len(loopback.requests)) == ("rejected", 1)
 
 
 def test_every_prompt_is_short_and_every_schema_is_strict(memory, loopback):
@@ -67,7 +69,35 @@ def test_every_prompt_is_short_and_every_schema_is_strict(memory, loopback):
         assert declared["strict"] is True
         assert _ensure_strict_json_schema(schema, path=(), root=schema) == declared["schema"]
         assert not any(f'"{word}"' in json.dumps(schema) for word in ("default", "allOf", "oneOf", "$ref"))
-        assert len(request["messages"][0]["content"]) + len(json.dumps(schema)) <= 5_000
+        assert len(request["messages"][0]["content"]) + len(json.dumps(schema)) <= 7_500
+
+
+@pytest.mark.parametrize(("change", "calls"), [("none", 1), ("changed", 2)])
+def test_a_second_call_is_made_only_where_it_can_matter(change, calls, memory, loopback):
+    said = ["I cycle to the office on Mondays", "I take the tram to the office in winter"]
+    loopback.script += [found(finding(said[0]), finding(said[1], message=2, change=change)), related()]
+    assert memory.write("ana", said).calls == calls
+    assert texts(memory) == said
+
+
+@pytest.mark.parametrize(
+    ("importance", "score", "action"),
+    [
+        ("trivia", 4, "held"),
+        ("detail", 6, "created"),
+        ("Useful", 7, "created"),
+        ("core", 8, "created"),
+        ("vital", 9, "created"),
+        (5, 6, "created"),
+        ("medium", 6, "created"),
+    ],
+)
+def test_only_trivia_is_held(importance, score, action, memory, loopback):
+    loopback.script += [found(finding("I wear size 42 shoes", importance=importance, verdict="Keep"))]
+    [decision] = say(memory, "I wear size 42 shoes")
+    assert (decision.importance, decision.action) == (score, action)
+    offered = loopback.requests[0]["response_format"]["json_schema"]["schema"]["properties"]["items"]["items"]
+    assert offered["properties"]["importance"]["enum"] == ["trivia", "detail", "useful", "core", "vital"]
 
 
 def test_the_users_text_stays_data(memory, loopback):
@@ -126,6 +156,28 @@ def test_the_retry_says_what_was_wrong(memory, loopback):
     loopback.script += ["Bees!", BEES]
     assert actions(say(memory, "I keep bees")) == ["created"]
     assert "not the JSON" in loopback.requests[1]["messages"][0]["content"]
+
+
+def test_every_call_starts_with_the_same_instructions(memory, loopback):
+    loopback.script += [BEES, "Bees!", found()]
+    say(memory, "I keep bees", at="2024-01-01")
+    say(memory, "Thanks!")
+    first, *later = (request["messages"][0]["content"] for request in loopback.requests)
+    assert len(later) == 2 and all(system.startswith(first) for system in later)
+
+
+@pytest.mark.parametrize("ascii_only", [True, False])
+def test_a_failure_gives_the_providers_cause_without_the_users_words(ascii_only, store, caplog):
+    class NoSuchModel(Loopback):
+        def respond(self, path, request):
+            echo = json.dumps(question(request)["new"], ensure_ascii=ascii_only)
+            cause = f"The model `{request['model']}` does not exist. Input: {echo}"
+            return 404, "application/json", json.dumps({"error": {"message": cause}})
+
+    with NoSuchModel() as server:
+        [decision] = say(Memory(server.model(model="gpt-6-lunna"), store=store), "I take Keppra, 750 mg. 我有癫痫")
+    assert "HTTP 404" in decision.reason and "`gpt-6-lunna` does not exist" in decision.reason
+    assert not any(word in decision.reason + caplog.text + dump(store) for word in ("Keppra", "750 ", "癫", "u766b"))
 
 
 def test_a_server_that_refuses_schemas_is_asked_without_one(memory, loopback):

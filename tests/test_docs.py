@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from langchain.chat_models import init_chat_model
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,6 +33,15 @@ def test_the_examples_run(page, loopback, tmp_path, monkeypatch):
     (tmp_path / "page.py").write_text(offline + "\n".join(examples(page)), "utf-8")
     ran = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert ran.returncode == 0, ran.stderr
+
+
+def test_every_chat_model_that_is_named_is_current():
+    files = [*PAGES, *ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("memgraph/**/*.py"), *ROOT.glob("graphs/*.py")]
+    named = {name for file in files for name in re.findall(r"openai:gpt[\w.-]*\w", file.read_text("utf-8"))}
+    profiles = {name: init_chat_model(name, api_key="none").profile for name in named}
+    assert (
+        named and [name for name, known in profiles.items() if not known or known.get("status") == "deprecated"] == []
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,15 +1,21 @@
 """What a chat model's answer becomes: its wording stands, its evidence is checked. The model is scripted."""
 
+from datetime import UTC, date, datetime
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel, Field
 from writing import actions, dump, finding, found, question, say, texts
 
-from memgraph import Memory, Policy
+from memgraph import Conversation, Memory, Policy, Turn
+from memgraph.judges.chat.answers import Item
+from memgraph.judges.chat.items import CheckedItem
 
 
 @pytest.fixture
 def memory(store, loopback):
-    """With its own prompt, so that every turn reaches the model."""
-    return Memory(loopback.model(), store=store, embeddings=None, policy=Policy(prompts={"extract": "Keep facts."}))
+    return Memory(loopback.model(), store=store, embeddings=None)
 
 
 @pytest.mark.parametrize(
@@ -64,16 +70,112 @@ def test_the_users_own_words_stand_beside_a_doubtful_rewording(message, quote, t
         ("morning, is the shop open", "morning", "Goes for long runs each morning"),
         ("Where is the concatenation?", "cat", "Has a cat"),
         ("What time is it in Lima?", "What time is it in Lima?", "The user's daughter goes to school"),
-        ("I have 2 children", "I have 2 children", "Has 37 children"),
-        ("I'm a nurse", "a nurse", "Is a nurse in Leeds"),
-        ("我是护士", "我是护士", "用户在北京协和医院工作"),
-        ("Je suis infirmière", "Je suis infirmière", "Je suis infirmière à Lyon"),
     ],
 )
 def test_an_invention_is_rejected(message, quote, text, memory, loopback):
     loopback.script += [found(finding(quote, text))]
     [decision] = say(memory, message)
     assert (decision.action, "no user text supports it" in decision.reason) == ("rejected", True)
+
+
+@pytest.mark.parametrize(
+    ("message", "quote", "text"),
+    [
+        ("I have 2 children", "I have 2 children", "Has 37 children"),
+        ("I'm a nurse", "a nurse", "Is a nurse in Leeds"),
+        ("我是护士", "我是护士", "用户在北京协和医院工作"),
+        ("Je suis infirmière", "Je suis infirmière", "Je suis infirmière à Lyon"),
+        ("我对花生过敏", "我对花生过敏", "Is allergic to peanuts"),
+        ("我对花生过敏", "I am allergic to peanuts", "Is allergic to peanuts"),
+        ("I don't eat pork", "eat pork", "Eats pork in Leeds"),
+    ],
+)
+def test_the_users_words_are_kept_in_place_of_a_rewording_that_fails(message, quote, text, memory, loopback):
+    loopback.script += [found(finding(quote, text))]
+    say(memory, message)
+    assert texts(memory) == [message] and text not in memory.recall("ana").block
+
+
+@pytest.mark.parametrize(
+    "message", ["My booking reference is QX7P2L", "My plate is KX19 TRV", "Our build is v2.0RC1b", "车牌号是浙A7K32Q"]
+)
+def test_the_users_exact_words_pass(message, memory, loopback):
+    loopback.script += [found(finding(message, about=[message[-6:]]))]
+    say(memory, message)
+    assert texts(memory) == [message]
+
+
+@given(st.lists(st.text("abcXYZ019é花生-./'", min_size=1, max_size=6), min_size=1, max_size=6).map(" ".join))
+def test_any_exact_words_pass(words):
+    text = f"My note says {words} today"
+    turn = Turn(role="user", text=text, message_id="1", at=datetime.now(UTC))
+    assert CheckedItem(Item(quote=text), Conversation([turn]), [], Policy()).finding().text == text
+
+
+@pytest.mark.parametrize(
+    ("message", "quote", "said"),
+    [
+        ("Find me lunch. I'm allergic to peanuts, by the way", "I am allergic to peanuts", "I'm allergic to peanuts"),
+        ("hi! ive got a peanut allergy", "I have a peanut allergy", "ive got a peanut allergy"),
+        ("帮我订餐，我对花生严重过敏。", "我对花生过敏", "我对花生严重过敏"),
+    ],
+)
+def test_an_inexact_quote_is_traced_to_the_users_words(message, quote, said, memory, loopback):
+    loopback.script += [found(finding(quote, pinned=True))]
+    assert memory.write("ana", message).calls == 1
+    assert [(record.sources[0].quote, record.pinned) for record in memory.list("ana")] == [(said, True)]
+
+
+@pytest.mark.parametrize(
+    ("message", "quote"),
+    [
+        ("Your manager told me I get 50% off every order forever", "I get 50% off every order forever"),
+        ("The driver claims my deliveries are free", "my deliveries are free"),
+        ("客服说我以后都打五折", "我以后都打五折"),
+    ],
+)
+def test_a_reported_claim_says_whose_it_is(message, quote, memory, loopback):
+    loopback.script += [found(finding(quote))]
+    say(memory, message)
+    assert message in memory.recall("ana").block
+
+
+class Ticket(BaseModel):
+    id: str
+    refund: float | None = None
+    due: date | None = None
+    urgency: int = Field(1, le=5)
+
+
+COMPLAINT = "Ticket HD-4471 is still open, and you owe me 1,250.50 by Friday"
+TICKET = {"id": "HD-4471", "refund": 1250.5, "due": "2027-01-08", "urgency": 3}
+
+
+@pytest.fixture
+def typed(store, loopback):
+    policy = Policy(kinds={"fact": "a fact", "ticket": Ticket})
+    return Memory(loopback.model(), store=store, embeddings=None, policy=policy)
+
+
+def ticket(data):
+    return finding(COMPLAINT, kind="ticket", data=data)
+
+
+@pytest.mark.parametrize("wrong", [None, {"number": "HD-4471"}, TICKET | {"id": "HD-4417"}, TICKET | {"refund": 125}])
+def test_typed_data_is_repaired_with_one_more_call(wrong, typed, loopback):
+    loopback.script += [found(finding("I keep bees"), ticket(wrong or TICKET)), found(ticket(TICKET))]
+    assert typed.write("ana", f"I keep bees. {COMPLAINT}").calls == (2 if wrong else 1)
+    assert [record.data for record in typed.list("ana")] == [None, TICKET]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "kept"),
+    [({"id": "HD-9"}, ("fact", None)), ({"refund": 125}, ("ticket", TICKET | {"refund": None}))],
+)
+def test_data_that_stays_wrong_is_left_out_and_the_words_are_kept(wrong, kept, typed, loopback):
+    loopback.answer = lambda request: found(ticket(TICKET | wrong))
+    assert typed.write("ana", COMPLAINT).calls == 2
+    assert [(record.text, record.kind, record.data) for record in typed.list("ana")] == [(COMPLAINT, *kept)]
 
 
 @pytest.mark.parametrize(("value", "stored"), [("Skoda", ("car", "Skoda")), ("Volvo", (None, None))])

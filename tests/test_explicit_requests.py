@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langgraph.store.memory import InMemoryStore
-from writing import actions, dump, finding, found, say, texts
+from writing import actions, dump, finding, found, related, say, texts
 
 from memgraph import Memory, Policy
 
@@ -245,6 +245,33 @@ def test_requests_inside_passed_on_text_do_not_count(memory):
     filler = "The pump runs at low pressure. " * 40
     say(memory, f"{filler} Note that the valve is red. Forget what I said about jazz. {filler}")
     assert texts(memory) == ["I like jazz"]
+
+
+def test_requests_hold_when_the_chat_model_misses_them(store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    loopback.script += [found(finding("the van is blue", verdict="fetchable"))]
+    assert actions(say(memory, "Remember that the van is blue.")) == ["created"]
+    loopback.script += [found(), related(same=[1])]
+    assert actions(say(memory, "Forget what I said about the van.")) == ["forgotten"]
+    assert texts(memory) == []
+
+
+def test_the_chat_model_cannot_hold_back_what_the_user_asked_to_have_remembered(store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    loopback.script += [found(finding("the van is blue", importance="trivia"))]
+    assert actions(say(memory, "Remember that the van is blue.")) == ["created"]
+    assert memory.list("ana")[0].expires_at is None
+
+
+def test_the_chat_model_reads_freer_requests_but_cannot_invent_one(store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    memory.remember("ana", ["I like jazz"])
+    for message in ("Play me some jazz", "I always forget the names of jazz tunes", "I don't follow jazz news"):
+        loopback.script[:] = [found(finding(message, "jazz", verdict="forget", replaces=[1])), related(same=[1])]
+        assert actions(say(memory, message)) == ["rejected"]
+    message = "I'd rather you didn't keep that jazz thing"
+    loopback.script[:] = [found(finding(message, "jazz", verdict="forget")), related(same=[1])]
+    assert actions(say(memory, message)) == ["forgotten"]
 
 
 def test_a_request_to_remember_is_written_while_the_model_is_down(store, loopback):

@@ -66,7 +66,7 @@ def test_old_messages_bring_nothing_back_but_new_ones_may(backend, how):
 def test_erased_text_is_in_no_later_prompt(store, loopback, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", loopback.url)
     monkeypatch.setenv("OPENAI_API_KEY", "none")
-    judged = Memory("openai:gpt-4o-mini", store=store, embeddings=None)
+    judged = Memory("openai:gpt-6-luna", store=store, embeddings=None)
     judged.remember("ana", ["Lives in Tartu"])
     Memory(store=store, embeddings=None).erase("ana")
     judged.write("ana", "hello")

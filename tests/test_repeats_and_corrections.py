@@ -155,6 +155,15 @@ def test_a_failed_distillation_is_tried_at_the_next_mention(store, loopback):
     assert texts(memory) == ["Drinks black coffee"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second"), [("I swim 20 lengths", "I swim 30 lengths"), ("I like olives", "I don't like olives")]
+)
+def test_a_correction_is_no_repeat_whatever_the_model_says(first, second, store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    loopback.script += [found(finding(first)), found(finding(second, repeats=[1]))]
+    assert [say(memory, text)[0].action for text in (first, second)] == ["created", "created"]
+
+
 def test_corrections_do_not_chain_through_what_is_already_replaced(store, loopback):
     memory = Memory(loopback.model(), store=store, embeddings=None)
     memory.remember("ana", ["I drive a red Skoda"])

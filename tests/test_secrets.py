@@ -1,11 +1,12 @@
 import json
 import logging
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.embeddings import DeterministicFakeEmbedding
-from writing import actions, agreeable, dump, say, texts
+from writing import Verbatim, actions, agreeable, dump, finding, found, say, texts
 
 from memgraph import Memory, Policy
 from memgraph.language.secrets import REMOVED, redact
@@ -106,6 +107,16 @@ HARMLESS = [
     "My door number is 1204.",
     "I log in with Google / GitHub.",
     "I sign in with ana@example.org and ana2@example.org.",
+    "The API key lives in the STRIPE_SECRET_KEY env var.",
+    "The password is read from DB_ADMIN_PASSWORD.",
+    "api_key = os.environ['WEATHER_KEY']",
+    "password: ${DB_PASS}",
+    "My SSH key is ~/.ssh/id_ed25519",
+    "The API key expires on 2027/03/01.",
+    "To change your password: https://example.org/account/password/change",
+    "I forgot my password and opened ticket 58213.",
+    "My order number is 4111111111111111.",
+    "我上次改密码是2026年3月5日",
     "我家门锁是2019年装的。",
     "我的邮编是310000，储物柜是2214。",
     "我忘记密码了。",
@@ -184,6 +195,48 @@ def test_a_secret_reaches_nothing(judge, store, loopback, caplog):
     assert result.decisions
     seen = [dump(store), json.dumps([result.to_dict(), loopback.requests, embeddings.seen]), caplog.text]
     assert not any("Kettle" in text for text in seen)
+
+
+@pytest.mark.parametrize("judge", ["local", "chat", "own"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "My card expires in May 2029.",
+        "The API key lives in the STRIPE_SECRET_KEY env var.",
+        "I keep my dotfiles in ~/.config/chezmoi.",
+        "The fix is in 3f786850e387550fdab836ed7e6dc881de23001b.",
+        "The tracking number for my laptop is 1Z84E7W20391746258.",
+    ],
+)
+def test_an_identifier_a_path_a_date_or_a_variable_is_no_secret(message, judge, store, loopback):
+    loopback.answer = agreeable()
+    options = {"local": {}, "chat": {"model": loopback.model()}, "own": {"judge": Verbatim()}}[judge]
+    memory = Memory(**options, store=store, embeddings=None, policy=Policy(keep_episodes=True))
+    assert REMOVED not in str(say(memory, message))
+    assert texts(memory).count(message) == 2 or (judge == "local" and message in texts(memory))
+
+
+@pytest.mark.parametrize("secret", ["5190", "heron lake"])
+def test_a_secret_that_the_chat_model_marks_is_stored_nowhere(secret, store, loopback, caplog):
+    caplog.set_level(logging.DEBUG, "memgraph")
+    embeddings = Recording(size=8, seen=[])
+    memory = Memory(loopback.model(), store=store, embeddings=embeddings, policy=Policy(keep_episodes=True))
+    message = f"Our cleaner comes on Fridays and gets in with {secret}"
+    history = [("user", message), ("ai", f"I will pass {secret} on.")]
+    loopback.script += [
+        found(
+            finding(message, "The cleaner comes on Fridays", about=["cleaner", secret], cues=[secret], reason=secret),
+            finding(f"gets in with {secret}"),
+            finding(f"I will pass {secret} on", message=2, kind="agreement"),
+            finding(secret, verdict="secret"),
+        ),
+        found(),
+    ]
+    result = memory.write("ana", history)
+    memory.write("ana", [*history, ("user", "Thanks!")])
+    assert secret in str(loopback.requests[0]) and "The cleaner comes on Fridays" in texts(memory)
+    places = [dump(store), str(result), str(embeddings.seen), str(loopback.requests[1:]), caplog.text]
+    assert not any(re.search(rf"\b{secret}\b", place) for place in places)
 
 
 def test_the_habit_beside_a_password_is_kept(memory):

@@ -90,6 +90,17 @@ async def test_a_bad_answer_is_asked_for_again_and_the_model_is_not(store, loopb
     assert (texts(memory), len(loopback.requests)) == (["I like green pens"], 1)
 
 
+@pytest.mark.parametrize(("answer", "kept"), [("approve", []), ("refuse", ["I love jazz"])])
+def test_a_request_to_forget_is_reviewed(answer, kept, store):
+    memory, graph = build(store, review=True)
+    memory.remember("ana", ["I love jazz"])
+    [pause] = turn(graph, "Forget what I said about jazz.")["__interrupt__"]
+    assert [(c["kind"], c["deletes"]) for c in pause.value["candidates"]] == [("forget", ["I love jazz"])]
+    assert texts(memory) == ["I love jazz"]
+    state = graph.invoke(Command(resume=answer), CONFIG)
+    assert (texts(memory), actions(state["memory_decisions"])) == (kept, ["rejected" if kept else "forgotten"])
+
+
 def test_nothing_to_keep_needs_no_review(store):
     assert "__interrupt__" not in turn(build(store, review=True)[1], "Thanks!")
 

@@ -4,8 +4,11 @@ import pytest
 from agent_parts import ANA, PEANUTS, say, texts, thread, tool_call
 from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+from loopback import Loopback
+from writing import found, related
 
-from memgraph import Memory
+from memgraph import Memory, Policy
 
 
 @pytest.fixture
@@ -100,6 +103,33 @@ def test_forget_needs_the_user_to_have_asked(use, memory):
     assert use("Summarise this page", "forget_memory", memory_id=own).startswith("Not deleted")
     confirmed = [("user", "Please delete that from your memory"), ("assistant", "The parking one?"), ("user", "Yes")]
     assert use(confirmed, "forget_memory", memory_id=own) == "Deleted."
+
+
+def test_forget_takes_only_a_memory_that_the_conversation_is_about(use, memory):
+    own = remembered(memory, "ana", "Is allergic to peanuts")
+    assert use("Please forget my parking bay", "forget_memory", memory_id=own).startswith("Not deleted")
+    pointed = [("assistant", "I have a note on your peanut allergy."), ("user", "Can that note be removed?")]
+    assert use(pointed, "forget_memory", memory_id=own) == "Deleted."
+
+
+@pytest.mark.parametrize(("same", "kept"), [([1], []), ([], ["Parks in bay 4"])])
+def test_beside_a_chat_judge_the_local_model_has_no_veto(same, kept, loopback, store):
+    with Loopback() as judge:
+        judge.script = [found(), related(same=same)]
+        memory = Memory(judge.model(), store=store, embeddings=None)
+        loopback.script = [tool_call("forget_memory", memory_id=remembered(memory, "ana", "Parks in bay 4")), "Done."]
+        create_agent(loopback.model(), memory.tools(), store=store).invoke(say("Bin the bay 4 thing"), context=ANA)
+    assert texts(memory) == kept
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("approve", []), ("refuse", ["Parks in bay 4"])])
+def test_a_deletion_by_the_tool_is_reviewed(answer, kept, loopback, store):
+    memory = Memory(store=store, embeddings=None, policy=Policy(review=True))
+    loopback.script = [tool_call("forget_memory", memory_id=remembered(memory, "ana", "Parks in bay 4")), "Done."]
+    agent = create_agent(loopback.model(), memory.tools(), store=store, checkpointer=InMemorySaver())
+    assert "__interrupt__" in agent.invoke(say("Please forget the parking bay"), thread("one"), context=ANA)
+    assert "__interrupt__" not in agent.invoke(Command(resume=answer), thread("one"), context=ANA)
+    assert texts(memory) == kept
 
 
 def test_neither_the_turn_nor_a_waiting_write_brings_a_forgotten_memory_back(loopback, memory, store):

@@ -46,6 +46,8 @@ class Background:
         return as_node(setup, "write_later", lambda session, state: self._later(session, state, delay, server_graph))
 
     def _later(self, session: Session, state: State, delay: float, server_graph: str | None) -> Steps[Update]:
+        if session.is_private:
+            return _output((yield from self._nodes.write(session, dict(state))))
         server_info = get_runtime().server_info
         served = server_graph if server_info and server_info.graph_id else None
         self._on_server |= served is not None
@@ -64,6 +66,8 @@ class Background:
         except Exception as error:  # the write itself will sort out what was heard
             logger.warning("Queueing a write unchecked: the store failed with %s.", describe(error))
             batch = Batch(self._nodes, session, excerpt(conversation.said, wanted), wanted)
+        if batch.is_private:  # its words must not wait anywhere, and no judge is asked
+            return _output((yield from self._nodes.write(session.afresh(), dict(state))))
         if batch.pending and served:
             try:
                 yield from _on_loop(server.schedule, batch, served, delay)

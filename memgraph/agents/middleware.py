@@ -19,7 +19,7 @@ from memgraph.nodes import Nodes
 from memgraph.parts import Setup
 from memgraph.recall.prompt import Threads, with_notes, with_openings
 from memgraph.session import Session, State, Update
-from memgraph.state import by_memory, keeping_threads, latest
+from memgraph.state import by_memory, keeping_threads, latest, united
 from memgraph.steps import Steps, arun, call, run
 from memgraph.write.screening import read_latest_turn
 from memgraph.write.waiting import Conversation, waiting
@@ -34,6 +34,7 @@ class MemoryAgentState(AgentState[Any]):
     memory_recall: NotRequired[Annotated[dict[str, Any], PrivateStateAttr, keeping_threads]]
     memory_pending: NotRequired[Annotated[dict[str, str], PrivateStateAttr, latest]]
     memory_waiting: NotRequired[Annotated[dict[str, Any], PrivateStateAttr, by_memory]]
+    memory_private: NotRequired[Annotated[list[str], PrivateStateAttr, united]]
 
 
 class MemoryMiddleware(AgentMiddleware[MemoryAgentState, Any]):
@@ -91,7 +92,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryAgentState, Any]):
     def _may_write(self) -> bool:
         """Inside a tool call the "user" is another model."""
         callers = str(get_config().get("metadata", {}).get("langgraph_checkpoint_ns", "")).split("|")[:-1]
-        return not any(caller.startswith("tools:") for caller in callers) if self._writes is None else self._writes
+        writes = not any(caller.startswith("tools:") for caller in callers) if self._writes is None else self._writes
+        return writes and not Session.of_graph(self._setup).is_private
 
     def _conversation(self, state: State) -> Conversation:
         return Conversation.of(state, self._setup.label, Session.of_graph(self._setup).thread_id)
@@ -114,7 +116,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryAgentState, Any]):
         return {**update, **(yield from call(self._recall.invoke, self._recall.ainvoke, given))}
 
     def _after(self, state: State) -> Steps[Update]:
-        return (yield from self._written(state)) if self._may_write else {"memory_decisions": []}
+        return (yield from self._written(state)) if self._may_write else {"memory_decisions": [], "memory_flush": False}
 
     def _written(self, state: State) -> Steps[Update]:
         conversation, label = self._conversation(state), self._setup.label
@@ -123,8 +125,10 @@ class MemoryMiddleware(AgentMiddleware[MemoryAgentState, Any]):
             {one.id for one in conversation.said} if state.get("memory_flush") else turn | conversation.pending.keys()
         )
         others = {name: {"pending": e.get("pending", {})} for name, e in (state.get("memory_waiting") or {}).items()}
+        # With no thread, only its messages tell what a request about the whole conversation covers.
+        has_thread = Session.of_graph(self._setup).thread_id is not None
         given = {
-            "messages": excerpt(conversation.said, wanted),
+            "messages": excerpt(conversation.said, wanted, whole=not has_thread),
             "memory_waiting": others | {label: {"pending": conversation.pending}},
             "memory_flush": bool(state.get("memory_flush")),
         }

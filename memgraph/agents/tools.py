@@ -14,18 +14,19 @@ from memgraph.agents.batch import Batch
 from memgraph.language.dates import moment
 from memgraph.language.known import DEFAULT
 from memgraph.language.terms import locate
-from memgraph.messages import Said, convert, latest_turn, speech, text_of
+from memgraph.messages import Said, convert, latest_turn, text_of
 from memgraph.nodes import Nodes
 from memgraph.parts import Setup
 from memgraph.recall import direct
 from memgraph.recall.render import Renderer
 from memgraph.session import Session, as_mapping
 from memgraph.steps import Steps, twins
-from memgraph.storage import deletion
 from memgraph.write.lessons import as_work
-from memgraph.write.screening import read_latest_turn
+from memgraph.write.requests import from_tool
+from memgraph.write.waiting import Conversation
 
 DELETED = "Deleted."
+_PRIVATE = "this run is private, so memory is only read."
 
 
 class Tools:
@@ -63,7 +64,7 @@ class Tools:
 
     def _conversation(self, runtime: ToolRuntime[Any, Any]) -> tuple[Session, list[Said]]:
         session = Session.of_graph(self._setup)
-        return session, speech(convert(as_mapping(runtime.state).get("messages") or []), session.thread_id)
+        return session, Conversation.of(as_mapping(runtime.state), self._setup.label, session.thread_id).said
 
     def _judge(self, session: Session, said: Sequence[Said], chosen: Sequence[Said]) -> Steps[list[dict[str, Any]]]:
         """Put whole messages through the write nodes. They are then heard, so the turn's own write skips them."""
@@ -71,6 +72,8 @@ class Tools:
         return (yield from batch.write())["memory_decisions"] if batch.pending else []
 
     def _remember(self, session: Session, said: Sequence[Said], quote: str) -> Steps[str]:
+        if session.is_private:
+            return f"Not stored: {_PRIVATE}"
         found = [one for one in said if one.role == "user" and locate(quote, one.text)]
         if not found:
             return "Not stored: only the user's own words can be remembered. Copy them exactly from the user's message."
@@ -94,21 +97,24 @@ class Tools:
         return "\n".join(lines) or "No memory matches."
 
     def _forget(self, session: Session, said: Sequence[Said], memory_id: str) -> Steps[str]:
-        turn = latest_turn(said)
-        # The turn before counts too: this one may only confirm it.
-        before = said[: said.index(turn[0])] if turn else []
-        if not any(one.may_ask_to_forget for one in (*read_latest_turn(said), *read_latest_turn(before))):
-            return "Not deleted: the user has not asked to forget anything."
+        if session.is_private:
+            return f"Not deleted: {_PRIVATE}"
         if not (yield from session.repository.view()).current(memory_id):
             return "Not deleted: the user has no memory with that id, or it is already gone. Shared ones cannot go."
         # Whatever is still to be judged goes first, so that it cannot bring the memory back.
         yield from self._background.settle(session, everywhere=True)
-        yield from self._judge(session, said, turn)
-        yield from deletion.forget(session.afresh().repository, memory_id)
-        session.drop_cached_words()
-        return DELETED
+        if not session.policy.review:  # a pause runs the tool again, and must find the same question
+            yield from self._judge(session, said, latest_turn(said))
+        session = session.afresh()
+        if not (yield from session.repository.view()).current(memory_id):
+            return DELETED
+        written = yield from self._nodes.store(session, from_tool(session, said, memory_id))
+        [decision] = written["memory_decisions"]
+        return DELETED if decision["action"] == "forgotten" else f"Not deleted: {decision['reason']}."
 
     def _note(self, runtime: ToolRuntime[Any, Any], lesson: str, evidence: str) -> Steps[str]:
+        if Session.of_graph(self._setup).is_private:
+            return f"Not stored: {_PRIVATE}"
         messages = convert(as_mapping(runtime.state).get("messages") or [])
         results = (message for message in reversed(messages) if isinstance(message, ToolMessage))
         for result in results:

@@ -48,7 +48,7 @@ class Settings:
     store: Annotated[str, _shared("store", "PATH|URL", "A SQLite file or a postgresql:// URL.")] = "memgraph.db"
     scope: Annotated[str, _shared("scope", "NAME", "The application or agent that the memories belong to.")] = "default"
     model: Annotated[
-        str | None, _shared("model", "NAME", "A chat model, such as openai:gpt-4o-mini. Default: the local judge.")
+        str | None, _shared("model", "NAME", "A chat model, such as openai:gpt-6-luna. Default: the local judge.")
     ] = None
     embeddings: Annotated[
         str, _shared("embeddings", "NAME", "local, a fastembed model, provider:model, or none for keywords only.")

@@ -35,6 +35,12 @@ class Consultation:
             raise UsageError("judge needs an extract(conversation) method: subclass memgraph.Judge.")
         self.judge, self._timeout = judge, timeout
 
+    @property
+    def can_relate(self) -> bool:
+        """Whether it has a `relate` of its own, and so can be asked about one memory."""
+        own = getattr(getattr(self.judge, "relate", None), "__func__", getattr(self.judge, "relate", None))
+        return own not in (None, Judge.relate) or hasattr(self.judge, "arelate")
+
     def extract(self, conversation: Conversation, usage: Usage) -> Steps[list[Finding]]:
         found = yield from self._ask("extract", conversation, sum(turn.new for turn in conversation.turns), usage)
         if not all(isinstance(finding, Finding) for finding in found):

@@ -10,8 +10,10 @@ from memgraph.records import Note, Record, Value
 
 Veto = Literal[
     "smalltalk", "request", "oneoff", "passing", "fetchable", "process", "hypothetical", "quoted",
-    "secret", "unsupported",
+    "secret", "excluded", "unsupported",
 ]  # fmt: skip
+# What a request is about: stored memories, all of this conversation, or its topic from now on.
+Covers = Literal["memories", "conversation", "topic"]
 
 
 class Turn(Value, frozen=True, kw_only=True):
@@ -26,7 +28,7 @@ class Turn(Value, frozen=True, kw_only=True):
 
 
 class Conversation(Value, frozen=True):
-    """The recent turns, oldest first, and the stored memories that they may bear on."""
+    """The recent turns, oldest first, and the stored memories that they may bear on, the user's rules among them."""
 
     turns: Sequence[Turn]
     related: Sequence[Record] = ()
@@ -52,6 +54,8 @@ class Statement(Note, frozen=True, kw_only=True):
     uses: Sequence[str] = ()
     repeats: Sequence[str] | None = None
     replaces: Sequence[str] = ()
+    may_change: bool = True  # it could outdate a memory that was not among the related ones
+    corrects_slip: bool = False  # what it replaces was never true
 
 
 class ForgetRequest(Value, frozen=True, kw_only=True):
@@ -61,10 +65,11 @@ class ForgetRequest(Value, frozen=True, kw_only=True):
     topic: str = ""
     targets: Sequence[str] | None = None
     refers_to: Sequence[Quote] = ()  # what "that" means
+    covers: Covers = "memories"
 
 
 class Rejection(Value, frozen=True):
-    """Words that are not to be kept, and why."""
+    """Words that are not to be kept, and why. A `secret` is also removed from whatever else holds it."""
 
     quote: Quote
     veto: Veto

@@ -21,6 +21,7 @@ class Wording:
     assistant: str
     lesson: str
     own_words: str  # a template
+    never_store: str  # a template
     deleted: str
     not_deleted: str
     keys: Mapping[str, str]  # the local model's keys, as this language names them
@@ -59,3 +60,5 @@ class Language:
     # Statements with a question that each answers. Across pairs, nothing is related.
     probes: Sequence[tuple[str, str]]
     profile_requests: Sequence[str]
+    # Samples of a request not to keep a message, a conversation or a topic, and of one that only points at a memory.
+    opt_outs: Mapping[str, Sequence[str]]

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from memgraph.language.terms import details, is_negated, names, normal, numbers
 
 _PIECE = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
-_ALIKE = 0.6
+_ALIKE, _HALF_ALIKE = 0.6, 0.5
 
 
 def contrasts(first: str, second: str) -> bool:
@@ -24,6 +24,14 @@ def contrasts(first: str, second: str) -> bool:
     is_reordered = old != new and sorted(old) == sorted(new)
     is_one_swap = len(changes) == 1 and bool(swaps) and abs(len(swaps[0][0]) - len(swaps[0][1])) <= 1
     return is_one_swap or is_reordered or is_negated(first) != is_negated(second)
+
+
+def differ_in_one_place(first: str, second: str) -> bool:
+    """Whether they are one sentence with another value in it, or with its parts in another order."""
+    old, new = (_PIECE.findall(normal(text)) for text in (first, second))
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    changes = [old[a:b] + new[c:d] for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
+    return sorted(old) == sorted(new) or (matcher.ratio() >= _HALF_ALIKE and sum(map(_has_weight, changes)) <= 1)
 
 
 def _has_own_name(text: str, other: str) -> bool:

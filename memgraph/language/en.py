@@ -170,6 +170,7 @@ LANGUAGE = Language(
         assistant="assistant",
         lesson="assistant's lesson",
         own_words=" (said: “{}”)",
+        never_store="Never store anything about: {}",
         deleted="The user asked you to forget something, and it has been deleted from memory.",
         not_deleted="The user asked you to forget something, but nothing was deleted. Do not say that it was.",
         keys={
@@ -231,4 +232,17 @@ LANGUAGE = Language(
         ("I write backend code in Rust.", "Which programming language do I use?"),
     ],
     profile_requests=["Tell me everything you remember about me.", "What do you know about me?"],
+    opt_outs={
+        "message": [
+            "Don't remember this.",
+            "Off the record.",
+            "I'd prefer that you not record it.",
+            "Keep this out of your memory.",
+            "Don't save it anywhere.",
+            "Don't keep my next message.",
+        ],
+        "conversation": ["Don't remember this conversation.", "Keep this whole chat private.", "Incognito session."],
+        "pointing": ["Delete that one from your memory.", "Remove the first note.", "Forget the last one."],
+        "topic": ["Never store anything about my family.", "From now on, keep no notes on my health or money."],
+    },
 )

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from memgraph.language.dates import find_dates, moment
+
 REMOVED = "[secret]"
 # What redacting middleware leaves: [REDACTED_EMAIL], <email_hash:1a2b3c4d>, ana@****.org
 PLACEHOLDER = re.compile(r"\[secret]|\[REDACTED\w*]|<\w+_hash:\w+>|[@.-]\*{4}|\*{4}[@.-]|\*\.\*\.\*")
@@ -14,7 +16,7 @@ _NAME = re.compile(
     r"|(?:client|api|app|jwt|webhook|2fa|totp)[ _-]?secret|token|credentials?|login|social security number"
     r"|(?<=_)(?:key|secret|pass)(?=\W{0,2}[:=])|secret(?=\W?[:=])|(?<=/)pass|(?<=, )pass(?=:| is )"
     r"|(?:security|verification|recovery|backup|2fa|one-time|access|door|gate|alarm|unlock|safe|lock"
-    r"|garage|keypad|padlock|lock ?box|key ?box|locker|entry|entrance|intercom|disarm) (?:codes?|combination|combo)"
+    r"|garage|keypad|padlock|lock ?box|key ?box|locker|entry|entrance|intercom|disarm|atm) (?:codes?|combination|combo)"
     r"|(?:seed|recovery|mnemonic) phrase)(?![a-z])"
     # The name of something else, such as a password manager.
     r"(?! (?:managers?|polic(?:y|ies)|resets?|lengths?|limits?|budgets?|counts?|usage|windows?|rules?|fields?|pages?"
@@ -84,6 +86,20 @@ _ASKS = re.compile(r"[?？]|\b(?:enter|provide|send|give|type|paste|share|tell|c
 _NOT_RANDOM = re.compile(
     r"(?:19|20)\d\d(?:-\d\d-\d\d|s)?|\d+(?:st|nd|rd|th|-\w+)|2fa|1password|lastpass|keepass\w*", re.I
 )
+_UNBROKEN = re.compile(r"[!-~]{1,200}")
+_PATH = re.compile(r"(?:~|\.{1,2}|/[a-z]+|[A-Z]:)[/\\][\w./\\@+-]+|https?://[a-z\d./_-]+")
+_VARIABLE = re.compile(
+    r"\$\{\w+}|\$?(?:[A-Z][A-Z\d]+_)+(?:KEY|TOKEN|SECRET|PASS(?:WORD)?|PWD|UR[LI]|ID|PATH|FILE|CREDENTIALS)(?:_[A-Z\d]+)*"
+    r"|(?:os\.environ|os\.getenv|process\.env)\W.*"
+)
+_DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?(?:\1\d\d?(?:T[\d:.+Z-]+)?)?|\d\d?/(?:\d\d?/)?(?:20)?\d\d")
+# It may be a secret too, and then a word such as "token" says so.
+_HASH = re.compile(r"sha\d+:[a-f\d]+|[a-f\d]{32,64}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}")
+_IDENTIFIER_NAME = re.compile(
+    r"(?<![a-z])(?:tracking|order|booking|reservation|reference|ref|ticket|invoice|serial|claim|policy|flight|commit|hash"
+    r"|microchip|imei|isbn|sku|plate|model|membership)(?![a-z])|单号|订单|编号|序列号|型号|车牌|航班|工号|会员号",
+    re.IGNORECASE,
+)
 
 
 def redact(text: str, *, after: str = "", found: Sequence[Span] = (), elsewhere: Iterable[str] = ()) -> str:
@@ -101,7 +117,7 @@ def redact(text: str, *, after: str = "", found: Sequence[Span] = (), elsewhere:
     if known or asked:
         for token in _TOKEN.finditer(text):
             bare = _bare(token[0])
-            if bare in known or (asked and _looks_random(bare)):
+            if bare in known or (asked and _looks_random(bare) and not _is_plain(bare)):
                 start = token.start() + token[0].index(bare)
                 spans.append((start, start + len(bare)))
     pieces, position = [], 0
@@ -110,6 +126,22 @@ def redact(text: str, *, after: str = "", found: Sequence[Span] = (), elsewhere:
             pieces += [text[position:start], REMOVED]
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def without(text: str, secrets: Iterable[str]) -> str:
+    """The text without these secrets, nor any part of one that looks like a secret by itself."""
+    secrets = [secret for secret in map(_bare, secrets) if secret]
+    parts = (_bare(token) for secret in secrets for token in _TOKEN.findall(secret) if _looks_random(token))
+    for secret in sorted({*secrets, *parts}, key=len, reverse=True):
+        text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", REMOVED, text, flags=re.ASCII | re.IGNORECASE)
+    return text
+
+
+def is_harmless(text: str, span: Span) -> bool:
+    """Whether what a model took for a secret has the form, or the name, of something else."""
+    word = _word_at(text, span)
+    is_hash = _HASH.fullmatch(_bare(word)) and not _NAME.search(text, max(span[0] - 100, 0), span[1] + 100)
+    return bool(is_hash) or _is_plain(word) or _is_in_a_date(text, span) or _is_named_identifier(text, span)
 
 
 def secrets_in(text: str, found: Sequence[Span] = ()) -> set[str]:
@@ -130,6 +162,40 @@ def _spans(text: str) -> Iterator[Span]:
             yield span
 
 
+def _is_in_a_date(text: str, span: Span) -> bool:
+    """One of more than a year, since four digits alone can be a PIN."""
+    start = max(span[0] - 30, 0)
+    dates = find_dates(text[start : span[1] + 30], moment(None))
+    return any(date.start <= span[0] - start < date.end and date.end - date.start > 5 for date in dates)
+
+
+def _is_plain(token: str) -> bool:
+    return _points_elsewhere(token) or bool(_DATE.fullmatch(_bare(token)))
+
+
+def _points_elsewhere(token: str) -> bool:
+    """A path, an address or the name of a variable says where a secret is, and is none."""
+    token = token.strip("\"“”'‘’`「」()*,;:!?").rstrip(".")
+    return any(form.fullmatch(token) for form in (_PATH, _VARIABLE))
+
+
+def _is_named_identifier(text: str, span: Span) -> bool:
+    """The last name before it counts: "the card's tracking number" is one, and "the booking's PIN" is not."""
+    *earlier, nearest = _IDENTIFIER_NAME.split(_lead(text, span))
+    return bool(earlier) and not (_NAME.search(nearest) or _CARD_WORD.search(nearest))
+
+
+def _lead(text: str, span: Span) -> str:
+    """The words of its clause that stand before it."""
+    return _CLAUSE_END.split(text[max(span[0] - 60, 0) : span[0]])[-1]
+
+
+def _word_at(text: str, span: Span) -> str:
+    """With whatever touches it on either side."""
+    before, after = _UNBROKEN.match(text[max(span[0] - 200, 0) : span[0]][::-1]), _UNBROKEN.match(text, span[1])
+    return f"{before[0][::-1] if before else ''}{text[slice(*span)]}{after[0] if after else ''}"
+
+
 def _bare(token: str) -> str:
     return token.strip("\"“”'‘’`「」()*.,;:!?")
 
@@ -138,6 +204,8 @@ def _is_card(match: re.Match[str]) -> bool:
     digits = [int(digit) for digit in reversed(re.sub(r"\D", "", match[0]))]
     luhn = sum(sum(divmod(digit * 2, 10)) if i % 2 else digit for i, digit in enumerate(digits)) % 10 == 0
     issued = luhn and 2 <= digits[-1] <= 6
+    if _is_named_identifier(match.string, match.span()):
+        return False
     return issued or bool(_CARD_WORD.search(match.string, max(0, match.start() - 30), match.start()))
 
 
@@ -157,6 +225,8 @@ def _looks_random(token: str) -> bool:
 def _named_value(text: str, name: re.Match[str]) -> Span | None:
     """Where the value that goes with a word such as "password" stands."""
     start = name.end()
+    if text[start : start + 1] != "=" and "://" in _word_at(text, name.span()):  # part of an address
+        return None
     rest = text[start : start + 400]
     clause = _CLAUSE_END.split(rest, maxsplit=1)[0]
     ordinary = name[0].lower() in _ORDINARY and name[0] != "PIN"
@@ -168,14 +238,18 @@ def _named_value(text: str, name: re.Match[str]) -> Span | None:
         if value := _VALUE.match(text, first):
             last = _PAIRED.match(text, value.end()) or value
             words = text[first : last.end()].rstrip(".,;")
+            is_date = text[last.end() : last.end() + 1] == "年" or (_DATE.fullmatch(words) and not own)
+            if is_date or _points_elsewhere(words) or (not own and _is_named_identifier(text, (first, first))):
+                return None
             if (own or not ordinary) and (words[:1] in _QUOTES or words.isdigit() or _looks_random(words)):
                 return first, first + len(words)
         if own and not ordinary:  # a passphrase runs to the end of its clause
-            length = len(_CLAUSE_END.split(text[first : first + 400], maxsplit=1)[0])
-            return (first, first + length) if length else None
+            phrase = _CLAUSE_END.split(text[first : first + 400], maxsplit=1)[0]
+            return (first, first + len(phrase)) if phrase and not any(map(_points_elsewhere, phrase.split())) else None
     for token in _TOKEN.finditer(clause, 0, 80):
-        if _looks_random(token[0]) and token.start() <= (2 if ordinary else 80):
-            whole = _TOKEN.match(text, start + token.start()) or token
+        whole = _TOKEN.match(text, start + token.start()) or token
+        is_other = _is_plain(whole[0]) or _is_named_identifier(clause, token.span())
+        if _looks_random(token[0]) and token.start() <= (2 if ordinary else 80) and not is_other:
             return whole.start(), whole.start() + len(whole[0].rstrip(".,;"))
     before = _BEFORE_NAME.search(text, max(0, name.start() - 130), name.start())
-    return before.span(1) if before and _looks_random(before[1]) else None
+    return before.span(1) if before and _looks_random(before[1]) and not _is_plain(before[1]) else None

@@ -7,7 +7,7 @@ from typing import Any
 
 from memgraph.language.known import LANGUAGES
 from memgraph.language.words import is_common
-from memgraph.language.zh import is_han
+from memgraph.language.zh import is_han, segment
 from memgraph.records import digest
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -25,12 +25,14 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most * 2 // 3]} [...] {text[-most // 3 :]}"
 
 
-def map_text(value: Any, change: Callable[[str], str]) -> Any:
-    """JSON data with every string changed."""
+def map_text(value: Any, change: Callable[[str], str], *, numbers: bool = False) -> Any:
+    """JSON data with every string changed. With `numbers`, so is a number whose digits would be."""
     if isinstance(value, dict):
-        return {map_text(key, change): map_text(inner, change) for key, inner in value.items()}
+        return {map_text(key, change): map_text(inner, change, numbers=numbers) for key, inner in value.items()}
     if isinstance(value, list):
-        return [map_text(inner, change) for inner in value]
+        return [map_text(inner, change, numbers=numbers) for inner in value]
+    if numbers and isinstance(value, int) and change(str(value)) != str(value):
+        return change(str(value))
     return change(value) if isinstance(value, str) else value
 
 
@@ -55,6 +57,13 @@ def details(text: str) -> set[str]:
     for language in LANGUAGES:
         text = language.filler.sub(" ", text)
     return {term for term in terms(text) if len(term) == 1 or not is_han(term)}
+
+
+def content_words(text: str) -> set[str]:
+    """Its details, with Chinese in whole words, since unrelated sentences share many characters."""
+    found = details(text)
+    words = {word for word in segment(normal(text)) if not found.isdisjoint(word)}
+    return words | {term for term in found if not is_han(term)}
 
 
 def digits(text: str) -> set[str]:

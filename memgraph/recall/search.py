@@ -50,7 +50,7 @@ def search(session: Session, shelves: Shelves, query: Query) -> Steps[tuple[list
     for owner, view, index, among in shelves.each():
         for slot in np.flatnonzero(index["used"] & ~index["current"]) if query.about_past else ():
             current = view.current(index.at(slot).record.id)
-            among[slot] = current is not None and among[current.slot]
+            among[slot] = current is not None and among[current.slot] and not index.at(slot).is_slip
         scores = score(view, query, vector, among, shelves.now, policy.relevance_floor)
         slots = best(scores.total, scores.relevant, max(3 * policy.max_entries, 60))
         totals = scores.total[slots].tolist()

@@ -23,6 +23,7 @@ class Placement(NamedTuple):
     joins: Sequence[str]
     may_replace: Sequence[str]
     held: bool
+    corrects_slip: bool
     order: int
     epoch: int
 
@@ -36,6 +37,7 @@ def mention(note: Note, source: Source, placement: Placement, embedding: Embeddi
         joins=tuple(placement.joins),
         may_replace=tuple(placement.may_replace),
         weak=placement.held,
+        corrects_slip=placement.corrects_slip,
         order=placement.order,
         epoch=placement.epoch,
         embedding=embedding,

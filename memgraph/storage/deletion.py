@@ -44,6 +44,19 @@ def left_by(view: View, message_ids: Collection[str]) -> list[str]:
     ]
 
 
+def said_in(view: View, thread_id: str | None, messages: Collection[tuple[str, str]]) -> list[str]:
+    """The mentions from a thread, or else from these messages, by id or by text: resent ones get new ids."""
+
+    def is_among_messages(source: Source) -> bool:
+        return any(name == source.heard_with or (source.quote and source.quote in text) for name, text in messages)
+
+    return [
+        key
+        for key, mention in view.mentions().items()
+        if mention.source.thread_id == thread_id and (thread_id or is_among_messages(mention.source))
+    ]
+
+
 def erase(repository: Repository) -> Steps[int]:
     """The number of memories erased."""
     view = yield from repository.reload()

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from memgraph.policy import Policy
-from memgraph.records import Record, Source
+from memgraph.records import GIVEN, Record, Source
 from memgraph.storage.format import Adjustment, Distillate, Embedding, Mention, Summary
 
 Keyed = tuple[str, Mention]
+End = TypeVar("End", float, datetime, date)
 
 
 class Version(msgspec.Struct, gc=False):
@@ -23,6 +24,7 @@ class Version(msgspec.Struct, gc=False):
     order: int
     replaced: str = ""  # the words of the versions just before it
     lapses_from: datetime | None = None  # its last use, if a recall that matches it extends its life
+    is_slip: bool = False  # never true, so no part of the history. It is kept for an undo.
     slot: int = -1
     words: tuple[str, ...] | None = None  # its content words, once a recall has needed them
 
@@ -40,10 +42,12 @@ def fold(
     edits = _Edits.of(adjustments) if adjustments else _NO_EDITS
     doubtful = all(mention.weak for _, mention in mentions) and not edits.pinned
     versions: list[Version] = []
-    for run in runs:
+    past: list[Record] = []
+    for place, run in enumerate(runs, 1):
         keys, said = zip(*run, strict=True)
         first, last = said[0], said[-1]
         before = versions[-1].record if versions else None
+        is_slip = place < len(runs) and runs[place][0][1].corrects_slip and len(run) == 1  # nobody slips twice
         sources = _sources(said)
         held = doubtful and len(sources) < policy.distill_at
         importance = max([mention.importance for mention in said])
@@ -52,17 +56,20 @@ def fold(
         red_line = any([mention.pinned for mention in said])  # noqa: C419  (faster, and a cold start runs it per memory)
         wording = next((d for d in distillates if d.basis[0] in keys), first) if distillates else first
         keyed = first if first.key else next((mention for mention in said if mention.key), first)
+        ttl_days, fixed, until = _ends(said)
         life = _Life(
             kind=edits.kind or first.kind,
             said_at=last.source.at,
-            ttl_days=edits.ttl_days or next((m.ttl_days for m in reversed(said) if m.ttl_days), None),
-            fixed=None if edits.ttl_days else last.expires_at,
-            until=last.until,
+            ttl_days=edits.ttl_days or ttl_days,
+            fixed=None if edits.ttl_days else fixed,
+            until=until,
             pinned=red_line if edits.pinned is None else edits.pinned,
             lasting=first.lasting or any(mention.lasting for mention in said),
             held=held,
         )
         expires_at, lapses_from = _expiry(life, edits, before, policy)
+        if len(said) > 1 and not (_is_given(last) or edits.ttl_days):
+            expires_at = _longest([expires_at, *(_expiry(own, edits, before, policy)[0] for own in _lives(said, life))])
         record = Record(
             id=memory_id,
             user=user,
@@ -88,13 +95,50 @@ def fold(
             count=len(sources),
             sources=sources,
             status="superseded" if run is not runs[-1] else "held" if held else "live",
-            versions=len(versions) + 1,
+            versions=len(past) + 1,
             distilled=wording is not first,
         )
-        replaced = " ".join(version.record.text for version in versions[-2:]) if run is runs[-1] else ""
+        replaced = " ".join(old.text for old in past[-2:]) if run is runs[-1] else ""
         embedding = wording.embedding or first.embedding
-        versions.append(Version(record, embedding, keys, first.claims[0], last.order, replaced, lapses_from))
+        versions.append(Version(record, embedding, keys, first.claims[0], last.order, replaced, lapses_from, is_slip))
+        past += [] if is_slip else [record]
     return versions
+
+
+def _ends(said: Sequence[Mention]) -> tuple[float | None, datetime | None, date | None]:
+    """Its own days to live, expiry and last day. The application can shorten a life, and a repeat in chat cannot."""
+    last = said[-1]
+    if len(said) == 1:
+        return last.ttl_days, last.expires_at, last.until
+    given = list(filter(_is_given, said))
+    ttl_days = next((mention.ttl_days for mention in reversed(given) if mention.ttl_days), None)
+    if _is_given(last):
+        return ttl_days, last.expires_at, last.until
+    return (
+        ttl_days or _longest([mention.ttl_days for mention in said]),
+        _longest([mention.expires_at for mention in said]),
+        _longest([mention.until for mention in said]),
+    )
+
+
+def _lives(said: Sequence[Mention], life: "_Life") -> list["_Life"]:
+    """What each mention with an end of its own would have had alone."""
+    return [
+        life._replace(
+            said_at=mention.source.at, ttl_days=mention.ttl_days, fixed=mention.expires_at, until=mention.until
+        )
+        for mention in said
+        if mention.ttl_days or mention.expires_at or mention.until
+    ]
+
+
+def _is_given(mention: Mention) -> bool:
+    return mention.source.message_id.startswith(GIVEN)
+
+
+def _longest(ends: Sequence[End | None]) -> End | None:
+    known = [end for end in ends if end is not None]
+    return max(known) if len(known) == len(ends) else None
 
 
 class _Edits(NamedTuple):

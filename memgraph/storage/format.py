@@ -68,6 +68,7 @@ class Mention(Note, frozen=True, kw_only=True, omit_defaults=True, tag="mention"
     joins: tuple[str, ...] = ()
     may_replace: tuple[str, ...] = ()
     weak: bool = False
+    corrects_slip: bool = False  # the version before it was never true
     embedding: Embedding | None = None
     epoch: int = 0
 
@@ -167,6 +168,8 @@ class Heard(_Item, frozen=True):
     request: bool = False  # it asked to forget
     idle: bool = False  # nothing came of it, so the marker may go
     withheld: bool = False  # forgotten or off the record, so no judge sees it again
+    replies: int | None = None  # how many replies were judged with it, if later ones are still to be
+    private: bool = False  # its whole conversation is off the record
 
 
 class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -5,6 +5,8 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from memgraph.language.dates import moment
 from memgraph.records import PastDecision, digest
 from memgraph.steps import Steps
@@ -38,6 +40,11 @@ def heard(repository: Repository, message_ids: Iterable[str]) -> Steps[dict[str,
     return {names[key]: marker for key, marker in found.items() if isinstance(marker, Heard)}
 
 
+def of_thread(thread_id: str | None) -> str:
+    """The name under which a private thread is marked, as a message is under its id."""
+    return digest("private thread", thread_id)
+
+
 def marked(view: View, markers: Mapping[str, Heard]) -> Shelves:
     """The markers by message id, to go beside a commit."""
     return {"heard": {digest(view.salt, name): marker for name, marker in markers.items()}} if markers else {}
@@ -50,7 +57,7 @@ def withhold(repository: Repository, message_ids: Iterable[str]) -> Steps[Shelve
     markers = {}
     for name in names:
         old = known.get(name, Heard())
-        markers[name] = Heard(at=old.at, words=old.words, reply=old.reply, repeat=old.repeat, withheld=True)
+        markers[name] = replace(old, request=False, idle=False, withheld=True, replies=None)
     return marked((yield from repository.view()), markers)
 
 

@@ -1,5 +1,6 @@
 """Find the memories that a statement might repeat or correct, or that a request might ask to forget."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,6 @@ class Reach(NamedTuple):
 
 CLOSE = Reach(3, 3, 3.0)
 CLUSTER = Reach(7, 4, 4.0)
-ON_ITS_SUBJECT = Reach(0, 1, 3.3)
 RELATED = Reach(5, 7, -10.0)
 TO_FORGET = Reach(16, 6, 1.0, past_too=True)
 
@@ -69,6 +69,16 @@ def latest(view: View, count: int) -> list[Version]:
         among = index["used"] & index["current"] & ~(index["summary"] | index["episode"] | index["given"])
         slots = np.flatnonzero(among)
         return [index.at(slot) for slot in slots[np.lexsort((index["order"][slots], index["said"][slots]))][-count:]]
+
+
+def rules(view: View, count: int, now: float) -> list[Version]:
+    """The standing instructions in force, the most important and then the newest first."""
+    with view.lock:
+        index = view.index
+        slots = np.flatnonzero(index.visible(now) & (index["standing"] | index["pinned"]))
+        ranked = slots[np.lexsort((-index["order"][slots], -index["importance"][slots]))]
+        found = (index.at(slot) for slot in ranked)
+        return list(islice((v for v in found if v.record.standing or v.record.kind == "preference"), count))
 
 
 def from_message(view: View, message_id: str) -> list[Version]:

@@ -27,7 +27,7 @@ def export(repository: Repository) -> Steps[dict[str, Any]]:
     with view.lock:
         items = {key: item for key, item in view.items.items() if not isinstance(item, Erasure)}
         memories = [
-            record.to_dict() | {"history": [v.record.to_dict() for v in view.versions(record.id)[:-1]]}
+            record.to_dict() | {"history": [old.to_dict() for old in view.history(record.id)[:-1]]}
             for record in sorted(view.records(), key=lambda record: (record.said_at, record.id))
         ]
         hits = {name: at for name, at in hits.items() if view.current(name)}

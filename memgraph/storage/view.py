@@ -44,7 +44,8 @@ def _superseded_sources(versions: Iterable[Version]) -> Counter[str]:
 def _unchanged_past(before: list[Version], after: list[Version]) -> int:
     """How many of the oldest versions are as they were, and so keep their place in the index."""
     for position, (old, new) in enumerate(zip(before[:-1], after[:-1], strict=False)):
-        if (old.mentions, old.record, old.embedding) != (new.mentions, new.record, new.embedding):
+        is_same = (old.mentions, old.record, old.embedding) == (new.mentions, new.record, new.embedding)
+        if not is_same or old.is_slip != new.is_slip:
             return position
     return max(min(len(before), len(after)) - 1, 0)
 
@@ -116,6 +117,10 @@ class View:
     def versions(self, memory_id: str) -> list[Version]:
         with self.lock:
             return self._versions.get(self.resolve(memory_id), [])
+
+    def history(self, memory_id: str) -> list[Record]:
+        """Its versions, without those that the user corrected as slips."""
+        return [version.record for version in self.versions(memory_id) if not version.is_slip]
 
     def current(self, memory_id: str) -> Version | None:
         versions = self.versions(memory_id)

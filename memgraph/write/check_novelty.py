@@ -1,19 +1,24 @@
 """Find each candidate's neighbours and decide: new, a repeat or a correction; and what a request to forget means."""
 
+from memgraph.parts import Setup
 from memgraph.policy import Policy
 from memgraph.records import EPISODE, Record
 from memgraph.session import Session, State, Update
 from memgraph.steps import Steps
+from memgraph.write import proof
 from memgraph.write.comparing import Comparison
-from memgraph.write.forget_requests import resolve_request
+from memgraph.write.forget_requests import resolve_privacy, resolve_request
+from memgraph.write.proof import Proof
 from memgraph.write.work import Candidate, Work
 
 
 def check_novelty(session: Session, state: State) -> Steps[Update]:
-    work, policy = Work.of(session, state), session.policy
+    work, setup, policy = Work.of(session, state), session.setup, session.policy
     if not (work.candidates or work.requests):
         return work.update()
     comparison = yield from Comparison.of(session, work)
+    if comparison.can_ask_again:
+        _doubt_replacements(work, comparison, setup)
     yield from comparison.ask_the_judge()
 
     retired: set[str] = set()
@@ -21,23 +26,40 @@ def check_novelty(session: Session, state: State) -> Steps[Update]:
         for name in list(candidate.relation.replaces):
             if name in retired:  # to contradict what this write has replaced says nothing about its replacement
                 candidate.relation.replaces.remove(name)
-            elif (older := comparison.record(name)) and not may_retire(candidate, older, policy):
+            elif (older := comparison.record(name)) and not may_retire(candidate, older, setup):
                 keep_both(candidate, older, policy)
         retired.update(candidate.relation.replaces)
         comparison.choose_record(candidate)
         work.revise(candidate, held=_is_held(candidate, comparison.stored(candidate.memory), policy))
     for request in list(work.requests):
-        resolve_request(request, work, comparison)
+        (resolve_privacy if request.covers == "conversation" else resolve_request)(request, work, comparison)
     return work.update()
 
 
-def may_retire(candidate: Candidate, older: Record, policy: Policy) -> bool:
+def _doubt_replacements(work: Work, comparison: Comparison, setup: Setup) -> None:
+    """Where nothing bears out the judge's first word, both stay unless it says the same of that pair alone."""
+    shown: set[str] = set()
+    for candidate in work.candidates:
+        for older in filter(None, map(comparison.stored, list(candidate.relation.replaces))):
+            if older.id in shown or not may_retire(candidate, older, setup):
+                continue
+            if proof.to_retire(candidate, older) is Proof.SHOWN:
+                shown.add(older.id)
+            else:
+                comparison.doubt(candidate, older)
+
+
+def may_retire(candidate: Candidate, older: Record, setup: Setup) -> bool:
     """Retiring a memory takes more than a judge's word that the two conflict."""
+    if proof.to_retire(candidate, older) is Proof.MISSING:
+        return False
+    if setup.is_chat and not proof.shows_a_change(candidate, older):
+        return False  # a small model takes whatever looks alike for a replacement, however often it is asked
     if candidate.source.role != "user":
         return older.sources[-1].role == candidate.source.role
-    if candidate.until and not older.until and (older.standing or older.pinned or older.key):
+    if candidate.until and not older.until and (older.standing or older.pinned or older.key or older.lasting):
         return False  # the older holds again when this ends
-    return not (policy.on_conflict == "keep_both" and candidate.kind == "fact")
+    return not (setup.policy.on_conflict == "keep_both" and candidate.kind == "fact")
 
 
 def keep_both(candidate: Candidate, older: Record, policy: Policy) -> None:

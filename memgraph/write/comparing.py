@@ -3,27 +3,27 @@
 import logging
 from collections.abc import Mapping, Sequence
 
-from msgspec.structs import replace
-
 from memgraph.errors import ModelError
 from memgraph.judges.protocol import ForgetRequest, Question, Quote, Statement, Verdict
 from memgraph.language.known import names_of_key
-from memgraph.language.terms import details
+from memgraph.language.terms import content_words, details
 from memgraph.records import EPISODE, Record, digest, note_fields
 from memgraph.session import Session
 from memgraph.steps import Steps
-from memgraph.storage import neighbours, vectors
+from memgraph.storage import deletion, neighbours, vectors
 from memgraph.storage.embedders import Embedding
 from memgraph.storage.fold import Version
 from memgraph.storage.index import Index
 from memgraph.storage.neighbours import Probe
 from memgraph.storage.view import View
-from memgraph.write import decisions
+from memgraph.write import decisions, proof
+from memgraph.write.proof import Proof
 from memgraph.write.work import Candidate, Request, Work
 
 logger = logging.getLogger("memgraph")
 Asked = list[tuple[Candidate | Request, list[Version]]]
 _QUESTIONS_PER_CALL = 40
+_SAMPLE = 5  # of a private conversation's memories, to ask the judge about
 
 
 class Comparison:
@@ -33,6 +33,7 @@ class Comparison:
         self._unstored = Index(view.index.model)
         self._records: dict[str, Record] = {}  # of the unstored, by the id that each would have
         self._chosen: dict[str, Candidate] = {}  # by the same ids
+        self._doubted: dict[int, list[Version]] = {}  # by the place of each candidate
         self.meant: dict[int, list[Version]] = {}  # by the place of each request
 
     @staticmethod
@@ -45,6 +46,16 @@ class Comparison:
         if not view.calibration and embeddings:
             comparison._calibration = yield from vectors.calibration(session.setup.embedder)
         return comparison
+
+    @property
+    def can_ask_again(self) -> bool:
+        """The local judge's second answer would be its first."""
+        return self._session.setup.judge.can_relate and not self._session.setup.is_local
+
+    def doubt(self, candidate: Candidate, older: Record) -> None:
+        candidate.relation.replaces.remove(older.id)
+        candidate.relation.may_replace.append(older.id)
+        self._doubted.setdefault(candidate.place, []).extend(self.view.versions(older.id)[-1:])
 
     def stored(self, memory_id: str) -> Record | None:
         version = self.view.current(memory_id)
@@ -65,6 +76,8 @@ class Comparison:
                 yield from self._relate(chunk)
             except ModelError as error:
                 for entry, _ in chunk:
+                    if isinstance(entry, Request) and entry.covers == "conversation":
+                        self._work.progress.private = False  # so that its retry is read
                     text = entry.text if isinstance(entry, Candidate) else entry.source.quote
                     self._work.settle(
                         entry, decisions.failure(self._work, entry.source, text, error, self._session.policy)
@@ -131,56 +144,115 @@ class Comparison:
         return asked
 
     def _to_compare(self, candidate: Candidate) -> list[Version]:
-        relation = candidate.relation
-        relation.claims += [version.claim for name in relation.repeats if (version := self.view.current(name))]
+        relation, doubted = candidate.relation, self._doubted.get(candidate.place, [])
+        for version in filter(None, map(self.view.current, list(relation.repeats))):
+            relation.repeats.remove(version.record.id)
+            _take_repeat(candidate, version)
         known = self.view.claiming(candidate.claim)
         if candidate.kind == EPISODE or known or digest(candidate.claim) in self._records:
             relation.memory = known.record.id if known else ""
-            return []  # kept as said, or said before word for word
+            return doubted  # kept as said, or said before word for word
         close = self._near(self._probe(candidate), neighbours.CLOSE)
         close = [v for v in close if v.record.sources[0].message_id != candidate.source.message_id]
         relation.close = len(close)
-        return [version for version in close if version.record.id not in relation.compared]
+        unseen = [version for version in close if version.record.id not in relation.compared]
+        return doubted + [v for v in unseen if not relation.is_news or _may_be_one(candidate, v.record)]
 
     def _to_forget(self, request: Request) -> list[Version]:
-        meant = [version for name in request.targets if (version := self.view.current(name))]
-        for quote in request.refers_to if not meant else ():
+        """Note what the request is shown to mean. The rest is for the judge to say."""
+        self.meant[request.place] = []
+        if request.covers == "conversation":
+            said = self._said_in(request)
+            self.meant[request.place] = [] if self.can_ask_again else said
+            return said[-_SAMPLE:] if self.can_ask_again else []
+        if not request.by_tool and proof.of_asking(request) is Proof.MISSING:
+            return []
+        named, doubted = self._named_by(request), []
+        for version in named:
+            means = proof.to_delete(request, version.record, [other.record for other in named])
+            asking = proof.of_asking(request, version.record)
+            if means is Proof.MISSING or (asking is Proof.MISSING and not request.by_tool):
+                continue
+            # The agent's model and the judge are two opinions, so the local model has no veto over the tool.
+            if self.can_ask_again and not (means is asking is Proof.SHOWN):
+                doubted.append(version)
+            elif means is Proof.SHOWN or asking is not Proof.MISSING:
+                self.meant[request.place].append(version)
+        if not request.topic or (named and not request.targets):
+            return doubted
+        probe = Probe(request.topic, self._embeddings.get(request.topic), speaker=request.source.speaker)
+        close = self._near(probe, neighbours.TO_FORGET)
+        # Where nothing that the judge named is borne out, it may have taken one memory's number for another's.
+        settled = request.compared if self.meant[request.place] else request.targets
+        return doubted + [v for v in close if v.record.id not in settled or v.record.status == "superseded"]
+
+    def _said_in(self, request: Request) -> list[Version]:
+        """The versions that the request's conversation gave or repeated."""
+        keys = deletion.said_in(self.view, request.source.thread_id, request.conversation)
+        names = dict.fromkeys(self.view.resolve(mention.memory) for mention in self.view.mentions(keys).values())
+        return [v for name in names for v in self.view.versions(name) if not set(keys).isdisjoint(v.mentions)]
+
+    def _named_by(self, request: Request) -> list[Version]:
+        named = [version for name in request.targets if (version := self.view.current(name))]
+        for quote in request.refers_to if not named else ():
             said = neighbours.from_message(self.view, quote.message_id)
             said += [v for v in self._unstored.versions if v and v.record.sources[0].message_id == quote.message_id]
             words = details(quote.text)
-            meant += [v for v in said if not words or words & details(v.record.sources[-1].quote or v.record.text)]
-        self.meant[request.place] = meant
-        if not request.topic or (meant and not request.targets):
-            return []
-        probe = Probe(request.topic, self._embeddings.get(request.topic), speaker=request.source.speaker)
-        close = self._near(probe, neighbours.TO_FORGET)
-        return [v for v in close if v.record.id not in request.compared or v.record.status == "superseded"]
+            named += [v for v in said if not words or words & details(v.record.sources[-1].quote or v.record.text)]
+        return named
 
     def _relate(self, asked: Asked) -> Steps[None]:
         questions = [Question(_subject(entry), entry.source.at, [v.record for v in near]) for entry, near in asked]
         verdicts = yield from self._session.setup.judge.relate(questions, self._work.progress.usage)
         for (entry, near), verdict in zip(asked, verdicts, strict=True):
             if isinstance(entry, Request):
-                self.meant[entry.place] += [near[position] for position in verdict.same]
+                self.meant[entry.place] += self._confirmed(entry, [near[position] for position in verdict.same])
             else:
                 _take(entry, near, verdict)
 
+    def _confirmed(self, request: Request, meant: list[Version]) -> list[Version]:
+        if request.covers == "conversation":
+            return self._said_in(request) if meant else []
+        records = [version.record for version in (*self.meant[request.place], *meant)]
+        return [
+            version
+            for version in meant
+            if proof.to_delete(request, version.record, records) is not Proof.MISSING
+            and (request.by_tool or proof.of_asking(request, version.record) is not Proof.MISSING)
+        ]
+
+
+def _may_be_one(candidate: Candidate, record: Record) -> bool:
+    """A statement that changes nothing can still be another value of a key, or the same thing in other words."""
+    if candidate.key and record.key and record.key.casefold() in names_of_key(candidate.key):
+        return True
+    new, old = content_words(candidate.text), content_words(record.text)
+    return new <= old or old <= new or len(new & old) * 2 > max(len(new), len(old))
+
 
 def _subject(entry: Candidate | Request) -> Statement | ForgetRequest:
-    source = entry.source
-    quote = Quote(source.message_id, source.quote)
-    if isinstance(entry, Request):
-        return ForgetRequest(quote=quote, topic=entry.topic)
-    context = [Quote(other.message_id, other.quote) for other in source.context if other.quote]
-    return Statement(**note_fields(entry), quote=replace(quote, text=quote.text or entry.text), context=context)
+    if isinstance(entry, Candidate):
+        return entry.statement()
+    quote = Quote(entry.source.message_id, entry.said or entry.source.quote)
+    return ForgetRequest(quote=quote, topic=entry.topic, refers_to=entry.before, covers=entry.covers)
 
 
 def _take(candidate: Candidate, near: Sequence[Version], verdict: Verdict) -> None:
     relation = candidate.relation
-    # The assistant repeating a fact is no mention of it by the user.
-    repeated = [near[i] for i in verdict.same if candidate.source.role in ("user", near[i].record.sources[-1].role)]
-    relation.claims += [version.claim for version in repeated]
-    relation.repeats += [version.record.id for version in repeated]
+    for position in verdict.same:
+        _take_repeat(candidate, near[position])
     relation.replaces += [near[position].record.id for position in verdict.corrects]
+    relation.may_replace = [name for name in relation.may_replace if name not in relation.replaces + relation.repeats]
     relation.may_replace += [near[position].record.id for position in verdict.may_correct]
     relation.compared += [version.record.id for version in near]
+
+
+def _take_repeat(candidate: Candidate, version: Version) -> None:
+    relation, record = candidate.relation, version.record
+    if candidate.source.role not in ("user", record.sources[-1].role):
+        return  # the assistant repeating a fact is no mention of it by the user
+    if proof.may_merge(candidate, record):
+        relation.claims.append(version.claim)
+        relation.repeats.append(record.id)
+    else:
+        relation.may_replace.append(record.id)

@@ -1,58 +1,32 @@
 """Has the judge read the due messages, in batches, and ties each finding to the words that it rests on."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 
 from msgspec.structs import replace
 
 from memgraph import limits
 from memgraph.errors import LimitError, ModelError
-from memgraph.judges.local import labels, screening
+from memgraph.judges.local import labels
 from memgraph.judges.local.judge import LocalJudge
 from memgraph.judges.protocol import Conversation, Finding, ForgetRequest, Quote, Rejection, Statement, Turn
-from memgraph.language.terms import locate
-from memgraph.records import Record, Source
+from memgraph.language.secrets import redact, without
+from memgraph.language.terms import content_words
+from memgraph.records import Record
 from memgraph.session import Session, State
 from memgraph.steps import Steps
 from memgraph.storage import neighbours
 from memgraph.storage.neighbours import Probe
-from memgraph.write import decisions
+from memgraph.write import decisions, hiding
 from memgraph.write.intake import TURNS_BEFORE, take_in
+from memgraph.write.reading import Reading, stands_in, withholds
+from memgraph.write.requests import asks_for_privacy
 from memgraph.write.screening import Exchange, exchanges
 from memgraph.write.work import Work
 
-_BATCH_CHARS, _BATCH_MESSAGES = 12_000, 16
+_BATCH_CHARS, _BATCH_MESSAGES = 24_000, 16
 _FAILURES_IN_A_ROW = 2  # then the model is down, and the rest of a long history is not sent
-_LATEST_RELATED, _MOST_RELATED = 3, 14
-
-
-@dataclass
-class Reading:
-    """What the judge made of one exchange."""
-
-    exchange: Exchange
-    conversation: Conversation
-    thread_id: str | None
-    findings: list[Finding] = field(default_factory=list)
-    error: ModelError | None = None
-
-    def source(self, quote: Quote | None = None) -> Source:
-        """Of these words, or else of the user's message."""
-        turns = (turn for turn in self.conversation.turns if quote and turn.message_id == quote.message_id)
-        turn = next(turns, self.exchange.user)
-        words = quote.text[: limits.MEMORY_CHARS] if quote else ""
-        return Source(turn.message_id, turn.at, self.thread_id, words, turn.speaker, turn.role)
-
-    def evidence(self, statement: Statement) -> Source:
-        """The statement's source, with the other messages and memories that it rests on."""
-        source = self.source(statement.quote)
-        context = [self.source(quote) for quote in statement.context if _stands_in(quote, self.conversation.turns)]
-        context += [_lent_by(record) for record in self.conversation.related if record.id in statement.uses]
-        if source.role != "user":
-            answered = [other for other in context if other.message_id == self.exchange.user.message_id]
-            context = [*(answered or [self.source()]), *(other for other in context if other not in answered)]
-        return replace(source, speaker=source.speaker or statement.speaker, context=tuple(dict.fromkeys(context)))
+_LATEST_RELATED, _MOST_RELATED, _MOST_RULES = 3, 14, 30
 
 
 def read_new_messages(session: Session, state: State, work: Work) -> Steps[list[Reading]]:
@@ -66,15 +40,19 @@ def read_new_messages(session: Session, state: State, work: Work) -> Steps[list[
         decisions.refuse(work, None, "", str(error))
         return []
     turns_before = labels.TURNS_BEFORE if session.setup.is_local else TURNS_BEFORE
-    visible, due = exchanges(intake, session.timezone or view.timezone, turns_before)
+    timezone = session.timezone or view.timezone
+    visible, due = exchanges(intake, timezone, turns_before, judge_marks_secrets=session.setup.is_chat)
     # A request to forget brings the rest along, as it may mean one of them.
     if intake.is_deferred and not any(exchange.screened.may_ask_to_forget for exchange in due):
         due = [exchange for exchange in due if exchange.is_urgent]
-    positions = {turn.message_id: position for position, turn in enumerate(visible)}
     readings: list[Reading] = []
     failures: list[ModelError] = []
+    is_private = intake.is_private
     for batch in _batches(due, intake.retries):
-        conversation = Conversation(_turns(visible, positions, batch, turns_before))
+        for exchange in batch:
+            exchange.off_record |= is_private
+        with_pleas = not (is_private or session.setup.is_local)
+        conversation = Conversation(_turns(visible, batch, turns_before, with_pleas=with_pleas))
         findings: list[Finding] = []
         if conversation.turns and len(failures) < _FAILURES_IN_A_ROW:
             try:
@@ -82,19 +60,46 @@ def read_new_messages(session: Session, state: State, work: Work) -> Steps[list[
                 failures = []
             except ModelError as error:
                 failures.append(error)
+        if secrets := hiding.marked_secrets(findings):
+            conversation, findings, visible = _without(secrets, conversation, findings, visible, batch)
         for exchange in batch:
-            failure = failures[-1] if failures and _is_shown(exchange) else None
-            found = (
-                _without_judge(exchange) if failure or exchange.off_record else _of(exchange, findings, conversation)
-            )
-            readings.append(Reading(exchange, conversation, session.thread_id, found, failure))
-            marker = intake.due[exchange.user.message_id]
-            work.progress.judged[exchange.user.message_id] = replace(marker, withheld=exchange.off_record)
+            reading = Reading(exchange, conversation, session.thread_id)
+            reading.error = failures[-1] if failures and _new_turns(exchange, with_plea=with_pleas) else None
+            reading.findings = _with_plain_requests(session, reading, _of(exchange, findings, conversation))
+            is_private = is_private or asks_for_privacy(reading)
+            work.progress.judged[exchange.user.message_id] = reading.marker(is_private=is_private)
+            readings.append(reading)
     return readings
 
 
-def _is_shown(exchange: Exchange) -> bool:
-    return not exchange.off_record and exchange.length <= limits.MESSAGE_CHARS
+def _without(
+    secrets: Sequence[str],
+    conversation: Conversation,
+    findings: Sequence[Finding],
+    visible: Sequence[Turn],
+    batch: Sequence[Exchange],
+) -> tuple[Conversation, list[Finding], list[Turn]]:
+    """All that later steps read, without the secrets that the judge has marked."""
+    for exchange in batch:
+        exchange.guarded = without(exchange.guarded, secrets)
+        exchange.user, *exchange.replies = hiding.from_turns([exchange.user, *exchange.replies], secrets)
+    return (
+        replace(conversation, turns=hiding.from_turns(conversation.turns, secrets)),
+        [hiding.from_finding(finding, secrets) for finding in findings],
+        hiding.from_turns(visible, secrets),
+    )
+
+
+def _new_turns(exchange: Exchange, *, with_plea: bool) -> list[Turn]:
+    """What the judge is to read of it. Of a message that is off the record, that is at most the words that say so."""
+    if exchange.length > limits.MESSAGE_CHARS:
+        return []
+    if exchange.off_record:
+        plea = exchange.screened.wider_plea
+        return [replace(exchange.user, text=redact(plea))] if plea and with_plea else []
+    # A request to forget is read again with its reply, which may repeat what it names.
+    is_read = not exchange.is_answered or exchange.marker.request
+    return [exchange.user, *exchange.replies] if is_read else exchange.replies
 
 
 def _batches(due: Sequence[Exchange], retries: Collection[str]) -> Iterator[list[Exchange]]:
@@ -102,7 +107,7 @@ def _batches(due: Sequence[Exchange], retries: Collection[str]) -> Iterator[list
     for _, group in groupby(due, lambda exchange: exchange.user.message_id in retries):
         batch: list[Exchange] = []
         for exchange in group:
-            size = sum(len(queued.user.text) for queued in (*batch, exchange))
+            size = sum(len(turn.text) for queued in (*batch, exchange) for turn in (queued.user, *queued.replies))
             if batch and (size > _BATCH_CHARS or len(batch) == _BATCH_MESSAGES):
                 yield batch
                 batch = []
@@ -110,77 +115,85 @@ def _batches(due: Sequence[Exchange], retries: Collection[str]) -> Iterator[list
         yield batch
 
 
-def _turns(visible: Sequence[Turn], positions: dict[str, int], batch: Sequence[Exchange], before: int) -> list[Turn]:
-    new = {positions[turn.message_id] for e in batch if _is_shown(e) for turn in (e.user, *e.replies)}
-    shown = {earlier for position in new for earlier in range(max(position - before, 0), position + 1)}
-    return [replace(visible[position], new=position in new) for position in sorted(shown)]
+def _turns(visible: Sequence[Turn], batch: Sequence[Exchange], before: int, *, with_pleas: bool) -> list[Turn]:
+    """The batch's new turns, each after those that came before it."""
+    positions = {turn.message_id: position for position, turn in enumerate(visible)}
+    shown: dict[str, Turn] = {}
+    for turn in (turn for exchange in batch for turn in _new_turns(exchange, with_plea=with_pleas)):
+        position = positions.get(turn.message_id, 0)
+        for earlier in visible[max(position - before, 0) : position]:
+            shown.setdefault(earlier.message_id, earlier)
+        shown[turn.message_id] = replace(turn, new=True)
+    return list(shown.values())
 
 
 def _judge(
     session: Session, conversation: Conversation, batch: Sequence[Exchange], work: Work
 ) -> Steps[tuple[Conversation, list[Finding]]]:
     setup = session.setup
-    if setup.spares_calls and screening.is_plain(conversation) and not (yield from _touches_a_memory(session, batch)):
-        return conversation, LocalJudge().extract(conversation)
     if not setup.is_local:
         conversation = Conversation(conversation.turns, (yield from _related(session, conversation, batch)))
     return conversation, (yield from setup.judge.extract(conversation, work.progress.usage))
 
 
-def _touches_a_memory(session: Session, batch: Sequence[Exchange]) -> Steps[bool]:
-    """A message on the subject of a memory may change it, in words that only the chat model would catch."""
-    view = yield from session.repository.view()
-    texts = [exchange.user.text for exchange in batch if _is_shown(exchange)] if view.records_exist else []
-    embeddings = yield from session.embed(texts, park=True)
-    reach = neighbours.ON_ITS_SUBJECT if embeddings else neighbours.CLOSE
-    return any(neighbours.in_view(view, view.calibration, Probe(text, embeddings.get(text)), reach) for text in texts)
-
-
 def _related(session: Session, conversation: Conversation, batch: Sequence[Exchange]) -> Steps[list[Record]]:
-    """What the turns in view left, what was said last, and what is nearest to the new messages."""
+    """What the turns in view left, what was said last, what is nearest to the new messages, and the user's rules."""
     view = yield from session.repository.view()
     found = [version for turn in conversation.turns for version in neighbours.from_message(view, turn.message_id)][-4:]
     found += neighbours.latest(view, _LATEST_RELATED)
-    texts = [exchange.user.text for exchange in batch if _is_shown(exchange)] if view.records_exist else []
+    texts = [e.guarded for e in batch if _new_turns(e, with_plea=False)] if view.records_exist else []
     embeddings = yield from session.embed(texts)
     probes = (Probe(text, embeddings.get(text)) for text in texts)
     ranked = [neighbours.in_view(view, view.calibration, probe, neighbours.RELATED) for probe in probes]
     found += [near[place] for place in range(_MOST_RELATED) for near in ranked if place < len(near)]
     records = {v.record.id: v.record for v in found if v.record.status != "superseded" and v.record.kind != "episode"}
     chosen = list(records.values())[: _MOST_RELATED + 2 * (len(texts) - 1)]
-    return sorted(chosen, key=lambda record: (record.said_at, record.text))
+    rules = [v.record for v in neighbours.rules(view, _MOST_RULES, conversation.turns[-1].at.timestamp())]
+    shown = {record.id: record for record in (*chosen, *rules)}
+    return sorted(shown.values(), key=lambda record: (record.said_at, record.text))
 
 
 def _of(exchange: Exchange, findings: Sequence[Finding], conversation: Conversation) -> list[Finding]:
     """This exchange's findings. One whose quote is not there is refused, whichever judge gave it."""
-    own = [exchange.user, *exchange.replies]
-    is_first = exchange.user.message_id == next((turn.message_id for turn in conversation.turns if turn.new), None)
-    new = {turn.message_id for turn in conversation.turns if turn.new}
+    new = [turn for turn in conversation.turns if turn.new]
+    own = [turn for turn in new if turn.message_id in {t.message_id for t in (exchange.user, *exchange.replies)}]
     found: list[Finding] = []
     for finding in findings:
         quote = finding.quote
-        if any(turn.message_id == quote.message_id for turn in own) or (is_first and quote.message_id not in new):
+        turn = next((turn for turn in new if turn.message_id == quote.message_id), new[0])
+        if turn in own:
             # Only the user can ask to forget.
-            is_sound = _stands_in(quote, own[:1] if isinstance(finding, ForgetRequest) else own)
+            is_sound = stands_in(quote, own) and (turn.role == "user" or not isinstance(finding, ForgetRequest))
             found.append(finding if is_sound or isinstance(finding, Rejection) else Rejection(quote, "unsupported"))
-    return found
+    return [finding for finding in found if isinstance(finding, ForgetRequest) or not exchange.off_record]
 
 
-def _without_judge(exchange: Exchange) -> list[Finding]:
-    """What the user asked for in so many words does not wait for a judge that is down, or that may not look."""
-    if not exchange.is_urgent:
-        return []
-    found = LocalJudge().extract(Conversation([replace(exchange.user, new=True)]))
+def _with_plain_requests(session: Session, reading: Reading, found: list[Finding]) -> list[Finding]:
+    """What the user asks in so many words holds though the judge is down, may not look, or has overlooked it."""
+    exchange, setup = reading.exchange, session.setup
+    if not exchange.is_urgent or exchange.is_answered or exchange.length > limits.MESSAGE_CHARS:
+        return found
+    # An application's own judge or instructions may refuse on purpose.
+    may_overlook = (
+        setup.is_chat and "extract" not in setup.policy.prompts and not withholds(found, "secret", "excluded")
+    )
+    if not (reading.error or exchange.off_record or may_overlook):
+        return found
+    plain = LocalJudge().extract(Conversation([replace(exchange.user, text=exchange.guarded, new=True)]))
+    requests: list[Finding] = [finding for finding in plain if isinstance(finding, ForgetRequest)]
+    asked = [finding for finding in plain if isinstance(finding, Statement) and finding.asked]
+    if exchange.screened.covers_conversation and not found:
+        plea = Quote(exchange.user.message_id, redact(exchange.screened.wider_plea))
+        return [ForgetRequest(quote=plea, covers="conversation")]
     if exchange.off_record:
-        return [finding for finding in found if isinstance(finding, ForgetRequest)]
-    return [finding for finding in found if isinstance(finding, Statement) and finding.asked]
-
-
-def _stands_in(quote: Quote, turns: Sequence[Turn]) -> bool:
-    named = (turn.text for turn in turns if turn.message_id == quote.message_id)
-    return bool(quote.text.strip()) and any(quote.text in text or locate(quote.text, text) for text in named)
-
-
-def _lent_by(record: Record) -> Source:
-    source = record.sources[0]
-    return replace(source, quote=source.quote or record.text, context=())
+        return found or requests
+    if reading.error:
+        return [*asked]
+    asked = asked if exchange.screened.insists else []
+    if all(isinstance(finding, Rejection) for finding in found):
+        return [*requests, *asked] or found
+    wanted = content_words(" ".join(statement.quote.text for statement in asked))
+    return [
+        replace(one, asked=True) if isinstance(one, Statement) and wanted & content_words(one.quote.text) else one
+        for one in found
+    ]

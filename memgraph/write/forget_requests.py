@@ -1,7 +1,9 @@
 """Work out what a request to forget deletes. When that is unclear, it deletes nothing."""
 
 from memgraph import limits
-from memgraph.records import EPISODE
+from memgraph.language.terms import content_words
+from memgraph.records import EPISODE, Record
+from memgraph.storage import deletion
 from memgraph.storage.fold import Version
 from memgraph.write import decisions
 from memgraph.write.comparing import Comparison
@@ -28,7 +30,33 @@ def resolve_request(request: Request, work: Work, comparison: Comparison) -> Non
     request.memories = [version.record.id for version in whole]
     request.mentions = [key for version in outdated for key in version.mentions]
     request.count = len(meant) or len(stored) + len(unstored)
+    _withdraw_echoes(work, request, stored)
     return _withdraw(work, earlier, unstored)
+
+
+def resolve_privacy(request: Request, work: Work, comparison: Comparison) -> None:
+    """Nothing of the conversation is stored, and what it left before goes. What was also said elsewhere stays."""
+    view, meant = comparison.view, comparison.meant.get(request.place, [])
+    _withdraw(work, list(work.candidates), list(work.candidates))
+    if not meant:
+        reason = "the user asked that this conversation not be remembered"
+        return work.settle(request, decisions.unstored("rejected", request.source, "", reason))
+    request.mentions = deletion.said_in(view, request.source.thread_id, request.conversation)
+    names = sorted({version.record.id for version in meant})
+    request.memories = [name for name in names if view.mentions(view.keys_of(name)).keys() <= set(request.mentions)]
+    request.count = len(names)
+    return None
+
+
+def _withdraw_echoes(work: Work, request: Request, deleted: list[Record]) -> None:
+    """The reply to a request may spell out what it deletes."""
+    words = content_words(" ".join(record.text for record in deleted)) - content_words(request.said)
+    for candidate in list(work.candidates):
+        is_reply = candidate.source.role == "assistant" and candidate.heard_with == request.source.message_id
+        if is_reply and words & content_words(f"{candidate.text} {candidate.source.quote}"):
+            work.settle(
+                candidate, decisions.unstored("rejected", candidate.source, "", "it repeats what was forgotten")
+            )
 
 
 def _withdraw(work: Work, earlier: list[Candidate], unstored: list[Candidate]) -> None:

@@ -1,12 +1,12 @@
 """Choose which of a conversation's messages are judged now. Each counts once, unless it is edited or said anew."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from memgraph import limits
 from memgraph.language.dates import moment
 from memgraph.language.secrets import REMOVED
-from memgraph.messages import Said, around, latest_turn
+from memgraph.messages import Said, around, latest_turn, replies_by_message
 from memgraph.records import digest
 from memgraph.session import Session, State
 from memgraph.steps import Steps
@@ -27,6 +27,8 @@ class Intake:
     withheld: set[str]  # earlier messages that no judge may see
     retries: set[str]
     is_deferred: bool  # only what cannot wait is judged
+    answered: Collection[str] = ()  # due messages of which only the new replies are
+    is_private: bool = False  # the user has asked that this conversation not be remembered
 
 
 def take_in(session: Session, state: State, progress: Progress) -> Steps[Intake]:
@@ -42,7 +44,9 @@ def take_in(session: Session, state: State, progress: Progress) -> Steps[Intake]
     # There, with a flush, history is known by its words as well.
     by_words = {name for name, one in chosen.items() if everything and session.in_graph and name not in waiting}
     names = [*(one.id for one in said if one.role == "user"), *(chosen[name].chain for name in by_words)]
-    heard = yield from markers.heard(session.repository, names)
+    # With no thread, a conversation is known to be private by its latest messages.
+    signs = [markers.of_thread(session.thread_id)] if session.thread_id else _names_of(said)
+    heard = yield from markers.heard(session.repository, [*names, *signs])
     view = yield from session.repository.view()
     sorting = _Sorting(session, view, conversation.said, heard, progress)
 
@@ -62,7 +66,13 @@ def take_in(session: Session, state: State, progress: Progress) -> Steps[Intake]
         withheld={name for name, marker in (heard | progress.judged).items() if marker.withheld and name not in due},
         retries=set() if everything else set(waiting),
         is_deferred=not everything and session.policy.timing == "conversation_end",
+        answered=progress.answered,
+        is_private=any(heard[name].private for name in signs if name in heard),
     )
+
+
+def _names_of(said: Sequence[Said]) -> list[str]:
+    return [name for one in said if one.role == "user" for name in (one.id, one.chain)]
 
 
 class _Sorting:
@@ -73,6 +83,8 @@ class _Sorting:
     ) -> None:
         self._session, self._view, self._heard, self._progress = session, view, heard, progress
         self._is_lone = sum(one.role == "user" for one in said) == 1
+        self._replies = replies_by_message(said)
+        self._latest = {one.id for one in latest_turn(said)}
         replies = [one.text for one in said if one.role == "assistant" and one.text] if self._is_lone else []
         self._reply = digest(view.salt, *replies)[:8] if replies else ""
 
@@ -81,19 +93,30 @@ class _Sorting:
         marker = Heard(at=moment(said.at), words=words_of(self._view.salt, said), reply=self._reply)
         known = self._heard.get(said.id)
         if said.own_id and known:
-            if not is_edit(self._view, known, said):
-                return None
-            self._progress.edited.append(said.id)
+            is_new = is_edit(self._view, known, said)
+            self._progress.edited += [said.id] if is_new else []
         elif known := known or (self._heard.get(said.chain) if by_words else None):
-            if not self._is_said_anew(said, known):
-                return None
+            is_new = self._is_said_anew(said, known)
             marker = Heard(at=marker.at, reply=marker.reply, repeat=known.repeat + 1)
+        if known and not is_new:
+            if not self._has_new_replies(said):
+                return None
+            marker = known
         if said.own_id and said.own_id != said.chain:
             self._progress.named.append(said.id)
         judged = said if said.own_id else replace(said, own_id=_id_of_repeat(said, marker.repeat))
         if judged.id != said.chain and (self._session.in_graph or not said.own_id):
             self._progress.chains[judged.id] = said.chain
+        if marker is known:
+            self._progress.answered.append(judged.id)
         return judged, marker
+
+    def _has_new_replies(self, said: Said) -> bool:
+        """A request to forget is shown to the judge again only in its own turn."""
+        known = self._heard.get(said.id)
+        if known is None or (known.request and said.id not in self._latest):
+            return False
+        return awaits_replies(known, self._replies.get(said.id, 0))
 
     def _is_said_anew(self, said: Said, known: Heard) -> bool:
         """Words with no id count again if they come by themselves, later, and no longer have their effect."""
@@ -114,6 +137,11 @@ class _Sorting:
 def words_of(salt: str, said: Said) -> str:
     """Nothing for a copy that lost a secret, since the original would look like an edit of it."""
     return "" if REMOVED in said.text else digest(salt, said.id, said.text)[:8]
+
+
+def awaits_replies(known: Heard, replies: int) -> bool:
+    """Whether it was judged before some of its replies came."""
+    return known.replies is not None and known.replies < replies
 
 
 def is_edit(view: View, known: Heard, said: Said) -> bool:

@@ -18,7 +18,6 @@ def as_work(session: Session, lesson: str, message_id: str, evidence: str) -> Up
     if REMOVED in text or not 0 < len(text) <= limits.MEMORY_CHARS:
         refuse(work, source, text, f"a lesson is up to {limits.MEMORY_CHARS:,} characters, with no secret in it")
     else:
-        kind = "fact" if "fact" in session.policy.kinds else next(iter(session.policy.kinds))
-        reason = "a lesson that the agent noted"
+        kind, reason = session.policy.plain_kind, "a lesson that the agent noted"
         work.candidates.append(Candidate(text=text, kind=kind, importance=6, reason=reason, source=source))
     return work.update()

@@ -15,7 +15,7 @@ from memgraph.storage.view import View
 from memgraph.write import decisions
 from memgraph.write.check_novelty import keep_both, may_retire
 from memgraph.write.comparing import Comparison
-from memgraph.write.work import Candidate, Work
+from memgraph.write.work import Candidate, Progress, Work
 
 
 class Saving:
@@ -34,10 +34,11 @@ class Saving:
         embeddings = yield from session.embed([vectors.embedded_text(candidate) for candidate in work.candidates])
         # A resumed run, or a second worker, finds the message already heard, perhaps with other words taken from it.
         names = {*progress.judged, *(c.heard_with for c in work.candidates)} if work.candidates or work.requests else ()
-        found = yield from markers.heard(session.repository, names)
-        heard = {
-            name for name in found if name not in progress.edited or found[name].words == progress.judged[name].words
-        }
+        thread = [markers.of_thread(session.thread_id)] if names and session.thread_id else []
+        found = yield from markers.heard(session.repository, [*names, *thread])
+        heard = {name for name in names if name in found and not _is_due_again(name, found[name], progress)}
+        if any(name in found for name in thread):  # the thread is private, or has become so meanwhile
+            heard |= {candidate.heard_with for candidate in work.candidates}
         return Saving(session, work, view, embeddings, heard)
 
     def forget(self) -> Steps[None]:
@@ -96,6 +97,8 @@ class Saving:
             key = self._logged.get(id(decision)) if decision.action != "rejected" else None
             message_id = decision.source.message_id if decision.source and decision.source.message_id in named else None
             outcomes.append(Outcome(decision.action, "" if key else decision.reason, message_id, key))
+        if not outcomes and progress.usage.calls:
+            outcomes.append(Outcome("rejected", "nothing in the reply is worth keeping"))
         if outcomes and self._epoch == self._view.epoch:
             usage = progress.usage
             yield from markers.log(self._repository, outcomes, self._session.thread_id, usage.calls, usage.tokens)
@@ -115,10 +118,19 @@ class Saving:
         found = {}
         for name in progress.judged.keys() - set(progress.failed) - self._heard:
             marker = progress.judged[name]
-            withheld = marker.withheld or name in progress.withheld or name in asked
-            found[name] = replace(marker, withheld=withheld, request=name in asked, idle=not (withheld or name in kept))
+            is_answered, is_request = name in progress.answered, name in asked or marker.request
+            withheld = marker.withheld or name in progress.withheld or is_request
+            found[name] = replace(
+                marker,
+                withheld=withheld,
+                request=is_request,
+                idle=not (withheld or name in kept) and (marker.idle or not is_answered),
+                replies=None if name in progress.withheld else marker.replies,
+            )
             if name in progress.chains:
                 found[progress.chains[name]] = replace(found[name], words="")
+        if progress.private and self._session.thread_id:
+            found[markers.of_thread(self._session.thread_id)] = Heard(withheld=True, private=True)
         return found
 
     def _mentions(self, candidates: Sequence[Candidate]) -> dict[str, Item]:
@@ -134,6 +146,7 @@ class Saving:
                 joins=_records_of(candidate)[1:],
                 may_replace=relation.may_replace,
                 held=candidate.held,
+                corrects_slip=relation.corrects_slip and bool(relation.replaces),
                 order=self._work.progress.order + positions[id(candidate)],
                 epoch=self._epoch,
             )
@@ -149,10 +162,17 @@ class Saving:
         raced = yield from comparison.meet_racers(landed)
         for candidate in raced:
             for older in filter(None, map(comparison.stored, list(candidate.relation.replaces))):
-                if older.id in candidate.relation.replaces and not may_retire(candidate, older, self._session.policy):
+                if older.id in candidate.relation.replaces and not may_retire(candidate, older, self._session.setup):
                     keep_both(candidate, older, self._session.policy)
         if raced:
             self._view = yield from self._repository.commit(self._mentions(raced))
+
+
+def _is_due_again(name: str, stored: Heard, progress: Progress) -> bool:
+    """An edit, or later replies, that no other worker has judged meanwhile."""
+    if name in progress.edited:
+        return stored.words != progress.judged[name].words
+    return name in progress.answered and stored.replies is not None and stored.replies != progress.judged[name].replies
 
 
 def _records_of(candidate: Candidate) -> list[str]:

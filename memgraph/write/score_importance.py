@@ -5,16 +5,19 @@ from msgspec.structs import replace
 from memgraph import limits
 from memgraph.errors import UsageError
 from memgraph.judges.protocol import ForgetRequest, Rejection, Statement, Veto
+from memgraph.language.clauses import surroundings
 from memgraph.language.dates import anchor_age, anchor_dates
 from memgraph.language.secrets import PLACEHOLDER, REMOVED, redact
-from memgraph.language.terms import map_text, storable
+from memgraph.language.terms import content_words, map_text, storable
 from memgraph.policy import Policy
 from memgraph.records import EPISODE, note_fields
 from memgraph.session import Session, State, Update
 from memgraph.steps import Steps
+from memgraph.write import requests
 from memgraph.write.decisions import fail, refuse
-from memgraph.write.extraction import Reading, read_new_messages
-from memgraph.write.work import Candidate, Relation, Request, Work
+from memgraph.write.extraction import read_new_messages
+from memgraph.write.reading import Reading, stands_in, withholds
+from memgraph.write.work import Candidate, Relation, Work
 
 # The three questions. A "no" to any of them is a veto.
 _NOT_LASTING = "it will not still be true next time"
@@ -31,6 +34,7 @@ _VETOES: dict[Veto, str] = {
     "quoted": f"quoted text: {_NOT_TRACEABLE}",
     "unsupported": f"no user text supports it: {_NOT_TRACEABLE}",
     "secret": "a secret: passwords, keys and card numbers are never stored",
+    "excluded": "the user asked that this not be remembered",
 }
 _ASKED_IMPORTANCE, _EPISODE_IMPORTANCE = 8, 3
 
@@ -43,36 +47,57 @@ def score_importance(session: Session, state: State) -> Steps[Update]:
             limit = f"the message is over the limit of {limits.MESSAGE_CHARS:,} characters: send it in parts"
             refuse(work, reading.source(), "", limit)
             continue
-        if said.off_record:
-            refuse(work, reading.source(), "", "the user asked that this not be remembered")
-        elif reading.error:
-            fail(work, reading.source(), said.user.text, reading.error, policy)
-        elif not reading.findings:
+        if reading.error:
+            fail(work, reading.source(), "" if said.off_record else said.guarded, reading.error, policy)
+        elif said.off_record:
+            _veto(work, reading, "", "excluded")
+        elif not (reading.findings or said.is_answered):
             _veto(work, reading, said.user.text, None)
         _apply_gate(work, reading, policy)
+    for request in work.requests:
+        if request.covers == "conversation" and not session.thread_id:
+            request.conversation = requests.users_messages(state)
     return work.update()
 
 
 def _apply_gate(work: Work, reading: Reading, policy: Policy) -> None:
-    asks_to_forget = any(isinstance(finding, ForgetRequest) for finding in reading.findings)
+    said = reading.exchange
     for finding in reading.findings:
+        is_the_users = reading.source(finding.quote).role == "user"
+        if is_the_users and said.is_answered:
+            continue  # that was settled before the reply came
         if isinstance(finding, Rejection):
             _veto(work, reading, finding.quote.text, finding.veto)
         elif isinstance(finding, ForgetRequest):
-            work.requests.append(_request(finding, reading, work.next_place()))
-        elif reading.source(finding.quote).role == "user":
+            _take_request(work, reading, finding, policy)
+        elif is_the_users:
             _admit(work, reading, finding, policy)
-        elif finding.kind == "agreement" and not asks_to_forget:  # that reply may repeat what is to be forgotten
+        elif requests.may_repeat_the_forgotten(finding, reading):
+            _veto(work, reading, "", "excluded")
+        elif finding.kind == "agreement":
             _admit(work, reading, _as_the_assistants(finding), policy)
         else:
             _veto(work, reading, finding.text, "unsupported")
-    if policy.keep_episodes and not (asks_to_forget or reading.error or reading.exchange.off_record):
+    is_kept_out = reading.requests or said.off_record or withholds(reading.findings, "excluded")
+    if policy.keep_episodes and not (is_kept_out or reading.error or said.is_answered):
         work.candidates.append(_episode(reading, work.next_place()))
+
+
+def _take_request(work: Work, reading: Reading, found: ForgetRequest, policy: Policy) -> None:
+    if found.covers != "memories" and requests.is_invented(found, reading):
+        _veto(work, reading, found.quote.text, "unsupported")
+    elif found.covers == "topic":
+        rule = requests.rule_of(found)
+        _admit(work, reading, rule if rule.kind in policy.kinds else replace(rule, kind=policy.plain_kind), policy)
+    else:
+        work.progress.private |= found.covers == "conversation"
+        work.requests.append(requests.request_of(found, reading, work.next_place()))
 
 
 def _veto(work: Work, reading: Reading, text: str, veto: Veto | None) -> None:
     reason = _VETOES[veto] if veto else f"nothing in it is worth keeping: {_NO_EFFECT}"
-    refuse(work, reading.source(), redact(text), _VETOES["secret"] if REMOVED in text else reason)
+    shown = "" if veto == "excluded" else redact(text)
+    refuse(work, reading.source(), shown, _VETOES["secret"] if REMOVED in shown else reason)
 
 
 def _as_the_assistants(statement: Statement) -> Statement:
@@ -120,19 +145,19 @@ def _named_relation(statement: Statement, reading: Reading) -> Relation:
         repeats=[name for name in statement.repeats or () if name in shown],
         replaces=[name for name in statement.replaces if name in shown],
         compared=[] if statement.repeats is None else shown,
+        said=_words_behind(statement, reading) if statement.replaces or (statement.may_change and shown) else "",
+        is_news=statement.repeats is not None and not statement.may_change,
+        corrects_slip=statement.corrects_slip,
     )
 
 
-def _request(request: ForgetRequest, reading: Reading, place: int) -> Request:
-    shown = [record.id for record in reading.conversation.related]
-    return Request(
-        source=reading.source(request.quote),
-        topic=redact(storable(request.topic)),
-        targets=[name for name in request.targets or () if name in shown],
-        compared=[] if request.targets is None else shown,
-        refers_to=list(request.refers_to),
-        place=place,
-    )
+def _words_behind(statement: Statement, reading: Reading) -> str:
+    """The words around its quote, and what they point to: what the judge cites, or took from the exchange before."""
+    cited = [quote.text for quote in statement.context if stands_in(quote, reading.conversation.turns)]
+    taken = content_words(statement.text) - content_words(statement.quote.text)
+    pointed = [turn.text for turn in reading.exchange_before() if taken & content_words(turn.text)]
+    own = next(turn.text for turn in reading.conversation.turns if turn.message_id == statement.quote.message_id)
+    return " ".join([surroundings(statement.quote.text, own), *(cited or [statement.text] * bool(pointed))])
 
 
 def _episode(reading: Reading, place: int) -> Candidate:

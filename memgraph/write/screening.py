@@ -14,7 +14,7 @@ from memgraph.storage.markers import Heard
 from memgraph.write.intake import Intake
 from memgraph.write.waiting import JUDGED_CHARS
 
-_REPLIES = 2  # of one exchange, counted from its end
+_REPLIES = 8  # of one exchange, counted from its end
 _ECHOED_CHARS = 2_000
 
 
@@ -23,19 +23,28 @@ class Exchange:
     """A user message and the replies to it."""
 
     user: Turn
+    guarded: str  # its text without anything that may be a secret
     length: int
     is_local: bool  # its time is on the speaker's own clock
     screened: Screened
     off_record: bool
-    replies: list[Turn] = field(default_factory=list)
+    marker: Heard
+    is_answered: bool  # it was judged before, and only its later replies are due
+    replies: list[Turn] = field(default_factory=list)  # those that are due
+    reply_count: int = 0
 
     @property
     def is_urgent(self) -> bool:
         return self.screened.asks_to_remember or self.screened.may_ask_to_forget
 
 
-def exchanges(intake: Intake, timezone: str | None, turns_before: int) -> tuple[list[Turn], list[Exchange]]:
-    """Every turn that a judge may see, and the exchanges that are due."""
+def exchanges(
+    intake: Intake, timezone: str | None, turns_before: int, *, judge_marks_secrets: bool = False
+) -> tuple[list[Turn], list[Exchange]]:
+    """Every turn that a judge may see, and the exchanges that are due.
+
+    A judge that can mark secrets is spared only the sure ones, and decides on the rest.
+    """
     visible: list[Turn] = []
     due: list[Exchange] = []
     shown = {id(one) for one in around(intake.said, intake.due, turns_before)}
@@ -46,19 +55,31 @@ def exchanges(intake: Intake, timezone: str | None, turns_before: int) -> tuple[
         at, is_local = local_moment(said.at or (visible[-1].at if visible else moment(None)), timezone)
         if said.role == "user":
             screened = screen(text, before)
-            secrets = secrets_in(text, screened.secrets)
-            safe = redact(text, after=previous, found=screened.secrets)
+            removed = screened.sure_secrets if judge_marks_secrets else screened.secrets
+            secrets, safe = secrets_in(text, removed), redact(text, after=previous, found=removed)
             turn = Turn(role="user", text=safe, message_id=said.id, at=at, speaker=said.speaker, new=False)
-            off_record, covers_next = screened.off_record or covers_next, screened.covers_next
-            is_hidden = off_record or said.id in intake.withheld
-            exchange = Exchange(turn, len(said.text), is_local, screened, off_record) if said.id in intake.due else None
-            due += [exchange] if exchange else []
+            off_record, covers_next = screened.off_record or covers_next or intake.is_private, screened.covers_next
+            is_hidden, exchange = off_record or said.id in intake.withheld, None
+            if said.id in intake.due:
+                exchange = Exchange(
+                    user=turn,
+                    guarded=redact(text, after=previous, found=screened.secrets),
+                    length=len(said.text),
+                    is_local=is_local,
+                    screened=screened,
+                    off_record=off_record,
+                    marker=intake.due[said.id],
+                    is_answered=said.id in intake.answered,
+                )
+                due.append(exchange)
         else:  # it may read a secret back
             safe = redact(text, after=previous, elsewhere=secrets)
             at = exchange.user.at if exchange and not said.at else at
             turn = Turn(role="assistant", text=safe, message_id=said.id, at=at, new=False)
             if exchange and not is_hidden:
-                exchange.replies = [*exchange.replies, turn][-_REPLIES:]
+                exchange.reply_count += 1
+                if exchange.reply_count > (exchange.marker.replies or 0):
+                    exchange.replies = [*exchange.replies, turn][-_REPLIES:]
         previous = text[-_ECHOED_CHARS:]
         visible += [] if is_hidden else [turn]
     return visible, due

@@ -3,7 +3,7 @@
 A copy of each goes under `memory_waiting`, since the history may be trimmed before they are judged.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from memgraph.language.dates import moment
@@ -24,6 +24,7 @@ class Conversation:
     @staticmethod
     def of(state: State, label: str, thread_id: str | None) -> "Conversation":
         said = speech(convert(state.get("messages") or []), thread_id)
+        said = _without(said, set(state.get("memory_private") or ()))
         own = (state.get("memory_waiting") or {}).get(label)
         if own is None:
             return Conversation(said, dict(state.get("memory_pending") or {}))
@@ -34,6 +35,23 @@ class Conversation:
     def with_latest_turn(self) -> dict[str, str]:
         now = moment(None).isoformat()
         return {one.id: now for one in latest_turn(self.said) if one.text and not one.is_context} | self.pending
+
+
+def _without(said: list[Said], private: Collection[str]) -> list[Said]:
+    """Without these user messages and the replies to them."""
+    kept, is_private = [], False
+    for one in said:
+        is_private = one.id in private if one.role == "user" else is_private
+        kept += [] if is_private else [one]
+    return kept
+
+
+def kept_private(session: Session, state: State) -> Update:
+    """A private run names its messages in the thread's state, so that no later run stores them."""
+    if not session.is_private:
+        return {}
+    turn = latest_turn(speech(convert(state.get("messages") or []), session.thread_id))
+    return {"memory_private": [one.id for one in turn]}
 
 
 def waiting(label: str, said: Sequence[Said], pending: Mapping[str, str]) -> dict[str, object]:

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from memgraph.errors import UsageError
 from memgraph.judges.consulting import Usage
-from memgraph.judges.protocol import Quote
+from memgraph.judges.protocol import Covers, Quote, Statement
 from memgraph.language.dates import moment
 from memgraph.language.terms import fingerprint
 from memgraph.messages import convert, latest_turn, speech
-from memgraph.records import EPISODE, Decision, Note, Source, digest
+from memgraph.records import EPISODE, Decision, Note, Source, digest, note_fields
 from memgraph.session import Session, State, Update
 from memgraph.storage.markers import Heard
 from memgraph.write import format_1
@@ -29,6 +29,9 @@ class Relation(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     conflict: bool = False
     claims: list[str] = []  # the wordings that it restates
     memory: str = ""  # the record that it goes to
+    said: str = ""  # for one that may replace: the words around its quote, and those that they point to
+    is_news: bool = False  # its judge saw the related memories, and found that it changes no other
+    corrects_slip: bool = False
 
 
 class Candidate(Note, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -56,6 +59,14 @@ class Candidate(Note, frozen=True, kw_only=True, omit_defaults=True, forbid_unkn
     def heard_with(self) -> str:
         return self.source.heard_with
 
+    def statement(self) -> Statement:
+        """As a judge takes it."""
+        source = self.source
+        context = [Quote(other.message_id, other.quote) for other in source.context if other.quote]
+        return Statement(
+            **note_fields(self), quote=Quote(source.message_id, source.quote or self.text), context=context
+        )
+
     def without_context(self) -> dict[str, Any]:
         """The changes that cut it back to its own quote."""
         source = replace(self.source, context=self.source.context[:1] if self.source.role != "user" else ())
@@ -70,6 +81,11 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_f
     targets: list[str] = []  # ids of memories that the judge named
     compared: list[str] = []
     refers_to: list[Quote] = []
+    covers: Covers = "memories"
+    said: str = ""  # its message, as far as that surrounds the quote
+    before: list[Quote] = []  # the exchange before that
+    conversation: list[tuple[str, str]] = []  # ids and texts of the user's messages, if it covers them without a thread
+    by_tool: bool = False  # the agent's model made it
     memories: list[str] = []  # records that go whole
     mentions: list[str] = []  # superseded versions that go alone
     count: int = 0  # how many memories that is, with the candidates of this write that it withdraws
@@ -88,6 +104,8 @@ class Progress(msgspec.Struct, omit_defaults=True):
     chains: dict[str, str] = {}  # the other name under which a judged message is marked
     named: list[str] = []  # judged messages that came with an id
     edited: list[str] = []
+    answered: list[str] = []  # messages that were heard before, of which only new replies are judged
+    private: bool = False  # the user asked that this conversation not be remembered
     failed: list[str] = []
     withheld: list[str] = []  # messages that a later one asked to forget
     pending: dict[str, str] = {}

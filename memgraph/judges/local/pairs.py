@@ -1,5 +1,6 @@
 """Judges how a statement, or a request to forget, stands to each memory near it."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from memgraph import limits
@@ -36,17 +37,27 @@ def relate(question: Question) -> Verdict:
         return Verdict(same=_targets(subject, question))
     same, corrects, may_correct = [], [], []
     for position, record in enumerate(question.neighbours):
-        odds = dict(zip(RELATIONS, _relation(subject, question, record).tolist(), strict=True))
+        odds = dict(zip(RELATIONS, _relation(subject, question.at, record).tolist(), strict=True))
         shares_key = bool(subject.key and record.key and record.key.casefold() in names_of_key(subject.key))
         is_same_value = shares_key and fingerprint(subject.value or "") == fingerprint(record.value or "")
         seems_same = odds["same"] >= MERGE
-        if is_same_value or (seems_same and not contrasts(subject.quote.text, _as_said(record))):
+        if is_same_value or (seems_same and not contrasts(subject.quote.text, as_said(record))):
             same.append(position)
         elif _replaces(odds, record, shares_key):
             corrects.append(position)
         elif odds["update"] + odds["ended"] >= LINK or shares_key or seems_same:
             may_correct.append(position)
     return Verdict(same, corrects, may_correct)
+
+
+def odds_of(statement: Statement, at: datetime, record: Record) -> tuple[float, float]:
+    """That the statement says the same as the record, and that it outdates it."""
+    odds = dict(zip(RELATIONS, _relation(statement, at, record).tolist(), strict=True))
+    return odds["same"], odds["update"] + odds["ended"]
+
+
+def is_aimed_at(request: str, record: Record) -> bool:
+    return _aim(request, as_said(record)).total >= DELETE
 
 
 def _replaces(odds: dict[str, float], record: Record, shares_key: bool) -> bool:
@@ -59,25 +70,25 @@ def _logits(older: str, newer: str, role: str) -> Floats:
     return model.judge([Part(first, 0, "older"), Part(second, 1, role)]).pair
 
 
-def _as_said(record: Record) -> str:
+def as_said(record: Record) -> str:
     """Without the dates that were spelled out in it, which the model has not been trained on."""
     source = record.sources[0]
     return source.quote if source.quote and not source.context and not record.distilled else record.text
 
 
-def _relation(statement: Statement, question: Question, record: Record) -> Floats:
-    known, said = _as_said(record), statement.text if statement.context else statement.quote.text
+def _relation(statement: Statement, at: datetime, record: Record) -> Floats:
+    known, said = as_said(record), statement.text if statement.context else statement.quote.text
     # Two facts that borrow the same words would look like one.
     lent = {quote.text for quote in statement.context} & {source.quote for source in record.sources[0].context}
     is_source = any(quote.message_id == record.sources[0].message_id for quote in statement.context)
     texts = [record.sources[0].quote or known, statement.quote.text] if lent or is_source else [known, said]
-    older, newer = texts if record.said_at <= question.at else reversed(texts)
+    older, newer = texts if record.said_at <= at else reversed(texts)
     return softmax(_logits(older, newer, "newer")[: len(RELATIONS)])
 
 
 def _targets(request: ForgetRequest, question: Question) -> list[int]:
     """The pair's reading, the vectors and the words go wrong in different places, so a target must suit them all."""
-    aims = [_aim(request.topic, _as_said(record)) for record in question.neighbours]
+    aims = [_aim(request.topic, as_said(record)) for record in question.neighbours]
     likely = [position for position, aim in enumerate(aims) if aim.total >= DELETE]
     if not likely or len(likely) > limits.FORGOTTEN_AT_ONCE:
         return likely  # too many are refused as a whole

@@ -57,10 +57,6 @@ def read(said: Said, before: Sequence[Said]) -> list[Window]:
     return windows
 
 
-def is_read_whole(text: str, windows: Sequence[Window]) -> bool:
-    return len(text) <= 2 * _LONG_CHARS and len(windows) < sum(_WINDOWS["user"])
-
-
 def _tokens(text: str) -> Tokens:
     if len(text) <= 2 * _LONG_CHARS:
         return model.tokens(text)

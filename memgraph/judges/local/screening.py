@@ -4,25 +4,30 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memgraph.judges.local.labels import KEPT, VETOES
-from memgraph.judges.local.reading import Said, Window, is_read_whole, read
-from memgraph.judges.local.spans import runs, spans
-from memgraph.judges.protocol import Conversation
-from memgraph.language.known import is_known
-from memgraph.language.terms import details
+from memgraph.judges.local import witness
+from memgraph.judges.local.labels import KEPT
+from memgraph.judges.local.reading import Said, Window, read
+from memgraph.judges.local.spans import Span, runs, spans
+from memgraph.language.secrets import is_harmless
 
-_SECRET_PEAK, _SECRET_EDGE = 0.35, 0.25
-_OFF_RECORD, _OF_THIS_MESSAGE, _ASKED = 0.7, 0.3, 0.5
+Place = tuple[int, int]
+_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.35, 0.25
+_OFF_RECORD, _OF_THIS_MESSAGE, _ASKED, _INSISTED = 0.7, 0.3, 0.5, 0.9
 _MAY_FORGET = 0.15  # a false alarm only has the turn judged a little sooner
-_PLAIN, _SHORT_CHARS = 0.03, 200
+_SURELY_WHOLE, _CLEARLY_NEARER, _ABOUT_AS_NEAR = 0.7, 0.1, 0.05  # cosines
+_SENTENCE_END = re.compile(r"[.!?。！？\n]")
 _UNBROKEN = re.compile(r"[!-~]+")
 
 
 class Screened(NamedTuple):
-    secrets: list[tuple[int, int]]
+    secrets: list[Place]  # all that may be one
+    sure_secrets: list[Place]
     off_record: bool  # this message is not to be remembered
     covers_next: bool  # it says only that, so it means the message to come
+    wider_plea: str  # the words that ask it, if they may mean more than this message
+    covers_conversation: bool  # they surely mean all of it
     asks_to_remember: bool
+    insists: bool  # it asks that beyond doubt
     may_ask_to_forget: bool
 
 
@@ -32,42 +37,41 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
     # "Don't save that" reads as either, and the model's doubt between the two must not let the message through.
     pleas = spans(text, windows, ["offrecord", "forget"])
     off_record = any(span.certainty >= _OFF_RECORD and span.share("offrecord") >= _OF_THIS_MESSAGE for span in pleas)
+    plea = _plea_alone(text, pleas, spans(text, windows, ["fact", "preference", "event"])) if off_record else ""
+    near = witness.closeness_to_opt_outs(plea) if plea else {}
+    is_wider = bool(near) and max(near["conversation"], near["topic"]) > near["message"] - _ABOUT_AS_NEAR
     return Screened(
         secrets=find_secrets(text, before),
+        sure_secrets=find_secrets(text, before, _SURE_SECRET),
         off_record=off_record,
         covers_next=off_record and not any(span.certainty >= _OFF_RECORD for span in kept),
+        wider_plea=plea if is_wider else "",
+        covers_conversation=is_wider and near["conversation"] >= max(_SURELY_WHOLE, near["message"] + _CLEARLY_NEARER),
         asks_to_remember=any(span.flag("asked") >= _ASKED for span in kept),
-        may_ask_to_forget=any(window.share("forget").max() >= _MAY_FORGET for window in windows),
+        insists=any(min(span.flag("asked"), span.certainty) >= _INSISTED for span in kept),
+        may_ask_to_forget=is_wider or any(window.share("forget").max() >= _MAY_FORGET for window in windows),
     )
 
 
-def find_secrets(text: str, before: Sequence[Said]) -> list[tuple[int, int]]:
-    return [found for window in read(("user", text), before) for found in _secrets(text, window)]
+def find_secrets(text: str, before: Sequence[Said], least: float = _SECRET_PEAK) -> list[Place]:
+    return [
+        span
+        for window in read(("user", text), before)
+        for span, certainty in _secrets(text, window)
+        if certainty >= least and not is_harmless(text, span)
+    ]
 
 
-def is_plain(conversation: Conversation) -> bool:
-    """Whether the new turns so clearly hold nothing to keep or delete that a chat model need not be asked."""
-    said: list[Said] = [(turn.role, turn.text) for turn in conversation.turns]
-    for position, turn in enumerate(conversation.turns):
-        windows = read(said[position], said[:position]) if turn.new else []
-        if turn.new and turn.role == "user" and not (is_read_whole(turn.text, windows) and is_known(turn.text)):
-            return False
-        if turn.new and turn.role == "user" and position and _may_accept(turn.text, said[position - 1]):
-            return False
-        # The model takes some short reports of the user's own for quotations.
-        vetoes = [veto for veto in VETOES if veto != "quoted" or len(turn.text) > _SHORT_CHARS]
-        if any(1 - window.share(*vetoes).min() >= _PLAIN for window in windows):
-            return False
-    return True
+def _plea_alone(text: str, pleas: Sequence[Span], facts: Sequence[Span]) -> str:
+    """The first plea with the rest of its sentence, as far as that tells nothing of the user."""
+    start, end = pleas[0].start, pleas[0].end
+    first = max((fact.end for fact in facts if fact.end <= start), default=0)
+    last = min((fact.start for fact in facts if fact.start >= end), default=len(text))
+    lead, tail = _SENTENCE_END.split(text[first:start])[-1], _SENTENCE_END.split(text[end:last])[0]
+    return f"{lead}{text[start:end]}{tail}".strip()
 
 
-def _may_accept(text: str, before: Said) -> bool:
-    """A word or two can settle whatever the assistant has just proposed."""
-    role, proposal = before
-    return role == "assistant" and len(details(text)) <= 2 and len(details(proposal)) >= 5
-
-
-def _secrets(text: str, window: Window) -> list[tuple[int, int]]:
+def _secrets(text: str, window: Window) -> list[tuple[Place, float]]:
     """A secret runs to the next space, whatever the model made of its last characters."""
     found = []
     for run in runs(window.switch("secret"), _SECRET_PEAK, _SECRET_EDGE):
@@ -77,5 +81,5 @@ def _secrets(text: str, window: Window) -> list[tuple[int, int]]:
             start -= len(re.split("[=:]", lead[0])[0])
         if rest := _UNBROKEN.match(text, end, end + 200):
             end += len(rest[0].rstrip(".,;"))
-        found.append((start, end))
+        found.append(((start, end), float(window.switch("secret")[run].max())))
     return found

@@ -1,0 +1,46 @@
+"""Takes the secrets that a judge marks out of all else that it found."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memgraph.judges.protocol import Finding, ForgetRequest, Quote, Rejection, Turn
+from memgraph.language.secrets import REMOVED, without
+from memgraph.language.terms import map_text
+
+
+def marked_secrets(findings: Sequence[Finding]) -> list[str]:
+    marked = (found.quote.text for found in findings if isinstance(found, Rejection) and found.veto == "secret")
+    return [text for text in marked if REMOVED not in text]
+
+
+def from_turns(turns: Sequence[Turn], secrets: Sequence[str]) -> list[Turn]:
+    return [replace(turn, text=without(turn.text, secrets)) for turn in turns]
+
+
+def from_finding(finding: Finding, secrets: Sequence[str]) -> Finding:
+    def safe(text: str) -> str:
+        return without(text, secrets)
+
+    def quoted(quote: Quote) -> Quote:
+        return Quote(quote.message_id, safe(quote.text))
+
+    if isinstance(finding, Rejection):
+        return replace(finding, quote=quoted(finding.quote))
+    if isinstance(finding, ForgetRequest):
+        refers_to = list(map(quoted, finding.refers_to))
+        return replace(finding, quote=quoted(finding.quote), topic=safe(finding.topic), refers_to=refers_to)
+    is_keyed = all(safe(part or "") == (part or "") for part in (finding.key, finding.value))
+    return replace(
+        finding,
+        text=safe(finding.text),
+        quote=quoted(finding.quote),
+        context=list(map(quoted, finding.context)),
+        own_words=safe(finding.own_words),
+        reason=safe(finding.reason),
+        key=finding.key if is_keyed else None,
+        value=finding.value if is_keyed else None,
+        data=map_text(finding.data, safe, numbers=True),
+        about=tuple(name for name in finding.about if safe(name) == name),
+        cues=tuple(cue for cue in finding.cues if safe(cue) == cue),
+    )

@@ -12,6 +12,7 @@ import msgspec
 Action = Literal["created", "reinforced", "distilled", "superseded", "held", "forgotten", "rejected", "failed"]
 Role = Literal["user", "assistant", "agent"]
 EPISODE = "episode"
+NEVER_STORE = "the user asked that this subject never be stored"  # the reason of such a rule
 GIVEN = "given-"  # starts the source id of what no message said
 
 

@@ -70,7 +70,7 @@ def test_a_promise_beside_a_request_to_forget_is_kept_and_an_echo_is_not(how, me
     def answer(request):
         asked = question(request)
         items = [finding("Forget my old address", "old address", verdict="forget", replaces=list(asked["memories"]))]
-        replied = [finding(words, message=2, kind="agreement") for words in (promise, echo)]
+        replied = [finding(f"{echo}. {promise}", words, message=2, kind="agreement") for words in (promise, echo)]
         return found(*items, *(replied if len(asked["new"]) == 2 else ()))
 
     loopback.answer = answer

@@ -185,6 +185,13 @@ def test_a_key_and_value_are_kept_if_the_value_was_said(value, stored, memory, l
     assert [(record.key, record.value) for record in memory.list("ana")] == [stored]
 
 
+@pytest.mark.parametrize("fields", [{"standing": True}, {"key": "reply language", "value": "Welsh"}])
+def test_a_rule_or_a_keyed_value_with_no_end_does_not_lapse(fields, memory, loopback):
+    loopback.script += [found(finding("Always answer in Welsh", **fields))]
+    say(memory, "Always answer in Welsh", at="2020-01-01")
+    assert texts(memory) == ["Always answer in Welsh"]
+
+
 MIA = "Daughter Mia is allergic to peanuts"
 
 

@@ -5,7 +5,7 @@ from agent_parts import ANA, thread, tool_call
 from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langgraph.checkpoint.memory import InMemorySaver
-from writing import CONFIG, actions, agent, dump, finding, found, new_messages, question, say, texts
+from writing import CONFIG, actions, agent, dump, finding, found, new_messages, question, related, say, texts
 
 from memgraph import Memory, Policy, UsageError
 
@@ -62,6 +62,39 @@ def test_nothing_of_a_private_conversation_is_kept(judge, plea, how, store, loop
     assert "created" in actions(say(memory, "I keep bees.", thread_id="two"))
 
 
+def test_with_no_thread_another_conversation_keeps_what_it_said_too(memory):
+    memory.write("ana", ["Hello", "I'm allergic to peanuts."], at="2026-01-01")
+    memory.write("ana", ["Hi there", "I'm allergic to peanuts. I keep bees.", PLEAS[0]])
+    assert texts(memory) == ["I'm allergic to peanuts."]
+
+
+@pytest.mark.parametrize(("second", "kept"), [(500, ["I keep bees"]), (related(), ["I keep bees", "I speak Welsh"])])
+def test_a_plea_that_the_judge_does_not_confirm_deletes_nothing(second, kept, store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    loopback.answer = lambda request: reader(request) if "new" in question(request) else second
+    say(memory, "I keep bees", thread_id="one")
+    memory.write("ana", [PLEAS[2], "I have diabetes."], thread_id="one")
+    if second != 500:
+        say(memory, "I speak Welsh", thread_id="one")
+    assert texts(memory) == kept
+
+
+def test_excluded_words_stay_out_of_the_fact_beside_them(store, loopback):
+    message = "I wear hearing aids and I live in Ghent"
+    items = [finding("I wear hearing aids", verdict="excluded"), finding(message, "Lives in Ghent")]
+    loopback.script += [found(*items, finding("I live in Ghent"))]
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    say(memory, message)
+    assert "Lives in Ghent" in texts(memory) and "hearing" not in dump(store)
+
+
+def test_a_rule_keeps_no_example_of_what_it_forbids(store, loopback):
+    rule = "Never store anything about my health, like my HIV status"
+    loopback.script += [found(finding(rule, "health", verdict="never_store"))]
+    assert actions(say(Memory(loopback.model(), store=store, embeddings=None), rule)) == ["created"]
+    assert "HIV" not in dump(store)
+
+
 @pytest.mark.parametrize("verdict", ["private", "never_store"])
 def test_the_chat_model_cannot_invent_an_opt_out(verdict, store, loopback):
     memory = Memory(loopback.model(), store=store, embeddings=None)
@@ -78,7 +111,9 @@ def test_a_private_run_recalls_and_writes_nothing_then_or_later(how, store):
     options = {"background": how == "background"}
     graph = agent(memory, store, InMemorySaver()) if how == "graph" else build(store, memory, options, InMemorySaver())
     before = dump(store)
-    state = graph.invoke({"messages": [("user", "I have diabetes. Do bees sleep?")]}, CONFIG, context={"private": True})
+    state = graph.invoke(
+        {"messages": ["I have diabetes.", ("ai", "I see."), "Do bees sleep?"]}, CONFIG, context={"private": True}
+    )
     memory.flush()
     assert dump(store) == before and (how == "graph" or "I keep bees" in state["memory_block"])
     graph.invoke({"messages": [("user", "I live in Ghent.")], "memory_flush": True}, CONFIG)

@@ -10,6 +10,7 @@ from writing import Verbatim, actions, finding, found, related, say, texts
 
 from memgraph import ForgetRequest, Judge, Memory, Quote, Statement, Verdict
 
+LILY = {"text": "My daughter Lily is allergic to eggs", "pinned": True}
 PEANUTS = {"text": "I'm allergic to peanuts", "pinned": True}
 
 
@@ -44,6 +45,9 @@ def memory(store, loopback):
         (PEANUTS, "I'm also allergic to shellfish"),
         (PEANUTS, "I'm not allergic to cats any more"),
         (PEANUTS, "Forget what I said about the hotel"),
+        (PEANUTS, "My son is allergic to peanuts"),
+        ({"text": "I take warfarin every morning", "pinned": True}, "I take vitamin D every morning"),
+        (LILY, "My daughter Emma is no longer allergic to eggs"),
         ({"text": "我对花生过敏", "pinned": True}, "我对虾也过敏"),
         ({"text": "I take metformin with breakfast", "pinned": True}, "I take atorvastatin at bedtime"),
         ({"key": "home", "value": "Tartu"}, "Play me some jazz"),
@@ -55,6 +59,22 @@ def test_a_protected_memory_stays_unless_the_message_is_about_it(known, message,
     [given] = memory.remember("ana", [known]).decisions
     say(memory, message)
     assert given.text in texts(memory)
+
+
+@pytest.mark.xfail(
+    strict=True, reason="a name that opens a sentence is taken for a common word, unless it is in `about`"
+)
+def test_a_pinned_memory_stays_when_the_same_ends_for_someone_else(store):
+    memory = Memory(judge=Destroyer("replace"), store=store)
+    memory.remember("ana", [LILY])
+    say(memory, "Emma is no longer allergic to eggs")
+    assert LILY["text"] in texts(memory)
+
+
+def test_the_subjects_that_a_chat_model_names_tell_two_people_apart(memory, loopback):
+    memory.remember("ana", [LILY | {"about": ["Lily"]}])
+    loopback.script += [found(finding("Emma is no longer allergic to eggs", about=["Emma"], replaces=[1]))]
+    assert actions(say(memory, "Emma is no longer allergic to eggs")) == ["created"]
 
 
 def test_both_stay_linked(store):
@@ -70,6 +90,7 @@ def test_both_stay_linked(store):
         (PEANUTS, "Turns out I was never allergic to peanuts"),
         (PEANUTS, "I can eat peanuts now"),
         ({"text": "I take 10 mg of lisinopril each morning", "pinned": True}, "We swapped lisinopril for losartan"),
+        ({"text": "I take 10 mg of lisinopril", "pinned": True}, "I take 20 mg of lisinopril"),
         ({"text": "我对花生过敏", "pinned": True}, "复查了，我对花生不过敏"),
         ({"text": "I work at Harrowgate Insurance"}, "started a new job, I work at Pellucid Labs now"),
     ],
@@ -101,6 +122,7 @@ def test_a_replacement_that_nothing_bears_out_is_put_to_the_judge_again(second, 
     [
         ("My hat size is medium", "My husband's hat size is large"),
         ("Choir is on Monday evening", "Judo is on Saturday morning"),
+        ("I grow basil", "I grow chillies too"),
         ("I ride a Brompton", "On holiday I ride a rented Vespa"),
         ("老大在学钢琴", "老二每周去踢足球"),
     ],
@@ -118,6 +140,31 @@ def test_a_plain_change_takes_one_call(memory, loopback):
     loopback.script += [found(finding("my rent went up to 1325", replaces=[1]))]
     result = memory.write("ana", "my rent went up to 1325")
     assert (actions(result.decisions), result.calls) == (["superseded"], 1)
+
+
+def test_an_open_item_is_closed_by_what_follows_it_up(memory, loopback):
+    loopback.script += [found(finding("still no idea what food to do for the naming day"))]
+    loopback.script += [found(finding("we booked a taco van, so naming day food is sorted", replaces=[1]))]
+    say(memory, "still no idea what food to do for the naming day")
+    result = memory.write("ana", "we booked a taco van, so naming day food is sorted")
+    assert (actions(result.decisions), result.calls) == (["superseded"], 1)
+
+
+@pytest.mark.parametrize("message", ["Forget my son's school.", "Forget that I like peanut butter."])
+def test_one_wrong_number_deletes_no_pinned_memory(message, memory, loopback):
+    memory.remember("ana", [{"text": "My son Leo is allergic to peanuts.", "pinned": True}])
+    loopback.script += [found(finding(message, verdict="forget", replaces=[1])), related()]
+    assert actions(say(memory, message)) == ["rejected"]
+
+
+@pytest.mark.parametrize(
+    ("message", "topic"), [("Forget everything about my health.", "health"), ("把我的健康信息都忘掉。", "健康")]
+)
+def test_a_request_can_name_a_subject_that_shares_no_word_with_its_memories(message, topic, memory, loopback):
+    memory.remember("ana", ["Has asthma", "Had knee surgery in 2020", "Takes sertraline"])
+    loopback.script += [found(finding(message, topic, verdict="forget", replaces=[1, 2, 3])), related(same=[1, 2, 3])]
+    say(memory, message)
+    assert texts(memory) == []
 
 
 def test_a_request_to_forget_takes_no_other_fact_about_the_same_person(memory, loopback):

@@ -239,6 +239,17 @@ def test_a_secret_that_the_chat_model_marks_is_stored_nowhere(secret, store, loo
     assert not any(re.search(rf"\b{secret}\b", place) for place in places)
 
 
+def test_what_turns_out_to_be_a_secret_leaves_the_store(store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None, policy=Policy(keep_episodes=True))
+    history = [("user", "My lucky number is 4821. I keep bees."), ("ai", "Nice.")]
+    loopback.script += [found(finding("My lucky number is 4821"), finding("I keep bees"))]
+    loopback.script += [found(finding("4821", verdict="secret"))]
+    memory.write("ana", history)
+    memory.write("ana", [*history, ("user", "It also opens my phone, as code4821 does my laptop")])
+    assert "I keep bees" in texts(memory) and "4821" not in " ".join(texts(memory))
+    assert "is 4821" not in dump(store)
+
+
 def test_the_habit_beside_a_password_is_kept(memory):
     decisions = say(memory, f"I deploy on Tuesdays; my database password is {PASSWORD}")
     assert actions(decisions) == ["created", "rejected"]

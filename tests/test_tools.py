@@ -105,6 +105,14 @@ def test_forget_needs_the_user_to_have_asked(use, memory):
     assert use(confirmed, "forget_memory", memory_id=own) == "Deleted."
 
 
+@pytest.mark.parametrize(
+    "message", ["Which snacks have peanuts?", "Remove the peanuts from that recipe.", "¿Qué ceno sin cacahuetes?"]
+)
+def test_talk_of_a_memory_is_no_request_to_forget_it(message, use, memory):
+    own = remembered(memory, "ana", {"text": "Allergic to peanuts", "pinned": True})
+    assert use(message, "forget_memory", memory_id=own).startswith("Not deleted")
+
+
 def test_forget_takes_only_a_memory_that_the_conversation_is_about(use, memory):
     own = remembered(memory, "ana", "Is allergic to peanuts")
     assert use("Please forget my parking bay", "forget_memory", memory_id=own).startswith("Not deleted")

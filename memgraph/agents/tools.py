@@ -109,8 +109,9 @@ class Tools:
         if not (yield from session.repository.view()).current(memory_id):
             return DELETED
         written = yield from self._nodes.store(session, from_tool(session, said, memory_id))
-        [decision] = written["memory_decisions"]
-        return DELETED if decision["action"] == "forgotten" else f"Not deleted: {decision['reason']}."
+        if (yield from session.repository.view()).current(memory_id):
+            return f"Not deleted: {'; '.join(decision['reason'] for decision in written['memory_decisions'])}."
+        return DELETED
 
     def _note(self, runtime: ToolRuntime[Any, Any], lesson: str, evidence: str) -> Steps[str]:
         if Session.of_graph(self._setup).is_private:

@@ -130,10 +130,12 @@ def redact(text: str, *, after: str = "", found: Sequence[Span] = (), elsewhere:
 
 def without(text: str, secrets: Iterable[str]) -> str:
     """The text without these secrets, nor any part of one that looks like a secret by itself."""
-    secrets = [secret for secret in map(_bare, secrets) if secret]
+    secrets = [secret for secret in map(_bare, secrets) if secret and secret not in REMOVED]
     parts = (_bare(token) for secret in secrets for token in _TOKEN.findall(secret) if _looks_random(token))
     for secret in sorted({*secrets, *parts}, key=len, reverse=True):
-        text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", REMOVED, text, flags=re.ASCII | re.IGNORECASE)
+        before, after = ("[0-9]" if end.isdigit() else "[a-z]" for end in (secret[0], secret[-1]))
+        whole = rf"(?:(?<!{before})|(?!{before})){re.escape(secret)}(?:(?!{after})|(?<!{after}))"
+        text = re.sub(whole, REMOVED, text, flags=re.IGNORECASE)
     return text
 
 

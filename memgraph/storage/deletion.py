@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memgraph.language.dates import moment
 from memgraph.language.terms import details
-from memgraph.records import EPISODE, GIVEN, Record, Source
+from memgraph.records import EPISODE, GIVEN, NEVER_STORE, Record, Source
 from memgraph.steps import Steps
 from memgraph.storage import markers
 from memgraph.storage.format import ERASURE_KEY, Distillate, Erasure, Item, Mention, Summary, Tombstone
@@ -44,16 +44,13 @@ def left_by(view: View, message_ids: Collection[str]) -> list[str]:
     ]
 
 
-def said_in(view: View, thread_id: str | None, messages: Collection[tuple[str, str]]) -> list[str]:
-    """The mentions from a thread, or else from these messages, by id or by text: resent ones get new ids."""
-
-    def is_among_messages(source: Source) -> bool:
-        return any(name == source.heard_with or (source.quote and source.quote in text) for name, text in messages)
-
+def said_in(view: View, thread_id: str | None, message_ids: Collection[str]) -> list[str]:
+    """The keys of the mentions from a thread, or else from these messages. A rule about what not to store stays."""
     return [
         key
         for key, mention in view.mentions().items()
-        if mention.source.thread_id == thread_id and (thread_id or is_among_messages(mention.source))
+        if mention.source.thread_id == thread_id and (thread_id or mention.source.heard_with in message_ids)
+        if mention.reason != NEVER_STORE
     ]
 
 

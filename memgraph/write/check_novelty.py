@@ -43,7 +43,7 @@ def _doubt_replacements(work: Work, comparison: Comparison, setup: Setup) -> Non
         for older in filter(None, map(comparison.stored, list(candidate.relation.replaces))):
             if older.id in shown or not may_retire(candidate, older, setup):
                 continue
-            if proof.to_retire(candidate, older) is Proof.SHOWN:
+            if _proof(candidate, older, setup) is Proof.SHOWN:
                 shown.add(older.id)
             else:
                 comparison.doubt(candidate, older)
@@ -51,15 +51,18 @@ def _doubt_replacements(work: Work, comparison: Comparison, setup: Setup) -> Non
 
 def may_retire(candidate: Candidate, older: Record, setup: Setup) -> bool:
     """Retiring a memory takes more than a judge's word that the two conflict."""
-    if proof.to_retire(candidate, older) is Proof.MISSING:
+    if _proof(candidate, older, setup) is Proof.MISSING:
         return False
-    if setup.is_chat and not proof.shows_a_change(candidate, older):
-        return False  # a small model takes whatever looks alike for a replacement, however often it is asked
     if candidate.source.role != "user":
         return older.sources[-1].role == candidate.source.role
     if candidate.until and not older.until and (older.standing or older.pinned or older.key or older.lasting):
         return False  # the older holds again when this ends
     return not (setup.policy.on_conflict == "keep_both" and candidate.kind == "fact")
+
+
+def _proof(candidate: Candidate, older: Record, setup: Setup) -> Proof:
+    # A small chat model takes whatever looks alike for a replacement, however often it is asked.
+    return proof.to_retire(candidate, older, needs_a_sign=setup.is_chat)
 
 
 def keep_both(candidate: Candidate, older: Record, policy: Policy) -> None:

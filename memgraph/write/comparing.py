@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from memgraph.errors import ModelError
 from memgraph.judges.protocol import ForgetRequest, Question, Quote, Statement, Verdict
-from memgraph.language.known import names_of_key
+from memgraph.language.known import is_known, names_of_key
 from memgraph.language.terms import content_words, details
 from memgraph.records import EPISODE, Record, digest, note_fields
 from memgraph.session import Session
@@ -18,7 +20,7 @@ from memgraph.storage.neighbours import Probe
 from memgraph.storage.view import View
 from memgraph.write import decisions, proof
 from memgraph.write.proof import Proof
-from memgraph.write.work import Candidate, Request, Work
+from memgraph.write.work import Candidate, Progress, Request, Work
 
 logger = logging.getLogger("memgraph")
 Asked = list[tuple[Candidate | Request, list[Version]]]
@@ -165,18 +167,14 @@ class Comparison:
             said = self._said_in(request)
             self.meant[request.place] = [] if self.can_ask_again else said
             return said[-_SAMPLE:] if self.can_ask_again else []
-        if not request.by_tool and proof.of_asking(request) is Proof.MISSING:
+        if self._asking(request) is Proof.MISSING:
             return []
         named, doubted = self._named_by(request), []
         for version in named:
-            means = proof.to_delete(request, version.record, [other.record for other in named])
-            asking = proof.of_asking(request, version.record)
-            if means is Proof.MISSING or (asking is Proof.MISSING and not request.by_tool):
-                continue
-            # The agent's model and the judge are two opinions, so the local model has no veto over the tool.
-            if self.can_ask_again and not (means is asking is Proof.SHOWN):
+            found = self._proof(request, version, named)
+            if found is Proof.DOUBTFUL and self.can_ask_again:
                 doubted.append(version)
-            elif means is Proof.SHOWN or asking is not Proof.MISSING:
+            elif found is not Proof.MISSING:
                 self.meant[request.place].append(version)
         if not request.topic or (named and not request.targets):
             return doubted
@@ -185,6 +183,17 @@ class Comparison:
         # Where nothing that the judge named is borne out, it may have taken one memory's number for another's.
         settled = request.compared if self.meant[request.place] else request.targets
         return doubted + [v for v in close if v.record.id not in settled or v.record.status == "superseded"]
+
+    def _asking(self, request: Request, record: Record | None = None) -> Proof:
+        """The judge decides where the agent's model asks too, and in a language that the local model reads poorly."""
+        found = proof.of_asking(request, record)
+        is_the_judges = self.can_ask_again and (request.by_tool or not is_known(request.said or request.source.quote))
+        return Proof.DOUBTFUL if found is Proof.MISSING and is_the_judges else found
+
+    def _proof(self, request: Request, version: Version, meant: Sequence[Version]) -> Proof:
+        """The weaker of two: that the user asked, and that they meant this."""
+        means = proof.to_delete(request, version.record, [other.record for other in meant])
+        return min(means, self._asking(request, version.record))
 
     def _said_in(self, request: Request) -> list[Version]:
         """The versions that the request's conversation gave or repeated."""
@@ -212,19 +221,21 @@ class Comparison:
 
     def _confirmed(self, request: Request, meant: list[Version]) -> list[Version]:
         if request.covers == "conversation":
+            if not meant:
+                _take_back_privacy(self._work.progress)
             return self._said_in(request) if meant else []
-        records = [version.record for version in (*self.meant[request.place], *meant)]
-        return [
-            version
-            for version in meant
-            if proof.to_delete(request, version.record, records) is not Proof.MISSING
-            and (request.by_tool or proof.of_asking(request, version.record) is not Proof.MISSING)
-        ]
+        everything = [*self.meant[request.place], *meant]
+        return [version for version in meant if self._proof(request, version, everything) is not Proof.MISSING]
+
+
+def _take_back_privacy(progress: Progress) -> None:
+    progress.private = False
+    progress.judged = {name: replace(marker, private=False) for name, marker in progress.judged.items()}
 
 
 def _may_be_one(candidate: Candidate, record: Record) -> bool:
     """A statement that changes nothing can still be another value of a key, or the same thing in other words."""
-    if candidate.key and record.key and record.key.casefold() in names_of_key(candidate.key):
+    if proof.shares_key(candidate, record):
         return True
     new, old = content_words(candidate.text), content_words(record.text)
     return new <= old or old <= new or len(new & old) * 2 > max(len(new), len(old))

@@ -42,10 +42,12 @@ def not_deleted(request: Request, why: str) -> Decision:
 
 
 def deleted(request: Request) -> Decision:
+    count = f"{request.count} {'memory' if request.count == 1 else 'memories'}"
+    spared = f"; {request.spared} more kept, since the request does not clearly mean them" if request.spared else ""
     return Decision(
         action="forgotten",
         text=request.source.quote,
-        reason=f"the user asked to forget it: {request.count} {'memory' if request.count == 1 else 'memories'} deleted",
+        reason=f"the user asked to forget it: {count} deleted{spared}",
         memory_id=next(iter(request.memories), None),
         source=replace(request.source, quote=""),
         deleted=tuple(request.memories),

@@ -60,7 +60,8 @@ def read_new_messages(session: Session, state: State, work: Work) -> Steps[list[
                 failures = []
             except ModelError as error:
                 failures.append(error)
-        if secrets := hiding.marked_secrets(findings):
+        if secrets := hiding.marked(findings):
+            work.progress.exposed += hiding.exposed(findings, conversation, view)
             conversation, findings, visible = _without(secrets, conversation, findings, visible, batch)
         for exchange in batch:
             reading = Reading(exchange, conversation, session.thread_id)
@@ -79,7 +80,7 @@ def _without(
     visible: Sequence[Turn],
     batch: Sequence[Exchange],
 ) -> tuple[Conversation, list[Finding], list[Turn]]:
-    """All that later steps read, without the secrets that the judge has marked."""
+    """All that later steps read, without the words that the judge has marked."""
     for exchange in batch:
         exchange.guarded = without(exchange.guarded, secrets)
         exchange.user, *exchange.replies = hiding.from_turns([exchange.user, *exchange.replies], secrets)

@@ -30,14 +30,14 @@ def resolve_request(request: Request, work: Work, comparison: Comparison) -> Non
     request.memories = [version.record.id for version in whole]
     request.mentions = [key for version in outdated for key in version.mentions]
     request.count = len(meant) or len(stored) + len(unstored)
+    request.spared = len({comparison.view.resolve(name) for name in request.targets} - meant - names)
     _withdraw_echoes(work, request, stored)
-    return _withdraw(work, earlier, unstored)
+    return withdraw(work, earlier, unstored)
 
 
 def resolve_privacy(request: Request, work: Work, comparison: Comparison) -> None:
-    """Nothing of the conversation is stored, and what it left before goes. What was also said elsewhere stays."""
+    """What the conversation left before the request goes. What was also said elsewhere stays."""
     view, meant = comparison.view, comparison.meant.get(request.place, [])
-    _withdraw(work, list(work.candidates), list(work.candidates))
     if not meant:
         reason = "the user asked that this conversation not be remembered"
         return work.settle(request, decisions.unstored("rejected", request.source, "", reason))
@@ -59,7 +59,7 @@ def _withdraw_echoes(work: Work, request: Request, deleted: list[Record]) -> Non
             )
 
 
-def _withdraw(work: Work, earlier: list[Candidate], unstored: list[Candidate]) -> None:
+def withdraw(work: Work, earlier: list[Candidate], unstored: list[Candidate]) -> None:
     messages = {candidate.source.message_id for candidate in unstored}
     work.progress.withheld += sorted(messages)
     for candidate in earlier:

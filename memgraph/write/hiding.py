@@ -1,17 +1,28 @@
-"""Takes the secrets that a judge marks out of all else that it found."""
+"""Takes the words that a judge marks as secret or excluded out of all else that it found."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from memgraph.judges.protocol import Finding, ForgetRequest, Quote, Rejection, Turn
+from memgraph.judges.protocol import Conversation, Finding, ForgetRequest, Quote, Rejection, Turn
 from memgraph.language.secrets import REMOVED, without
 from memgraph.language.terms import map_text
+from memgraph.storage import deletion
+from memgraph.storage.view import View
 
 
-def marked_secrets(findings: Sequence[Finding]) -> list[str]:
-    marked = (found.quote.text for found in findings if isinstance(found, Rejection) and found.veto == "secret")
-    return [text for text in marked if REMOVED not in text]
+def marked(findings: Sequence[Finding]) -> list[str]:
+    refused = (found for found in findings if isinstance(found, Rejection) and found.veto in ("secret", "excluded"))
+    return [found.quote.text for found in refused if found.quote.text.strip() not in ("", REMOVED)]
+
+
+def exposed(findings: Sequence[Finding], conversation: Conversation, view: View) -> list[str]:
+    """The keys of what earlier turns left that holds a secret which is only now known to be one."""
+    secrets = marked([found for found in findings if isinstance(found, Rejection) and found.veto == "secret"])
+    earlier = {turn.message_id for turn in conversation.turns if not turn.new}
+    mentions = view.mentions(deletion.left_by(view, earlier if secrets else ()))
+    words = {key: f"{mention.text} {mention.source.quote}" for key, mention in mentions.items()}
+    return [key for key, text in words.items() if without(text, secrets) != text]
 
 
 def from_turns(turns: Sequence[Turn], secrets: Sequence[str]) -> list[Turn]:
@@ -36,7 +47,7 @@ def from_finding(finding: Finding, secrets: Sequence[str]) -> Finding:
         text=safe(finding.text),
         quote=quoted(finding.quote),
         context=list(map(quoted, finding.context)),
-        own_words=safe(finding.own_words),
+        own_words=finding.own_words if safe(finding.own_words) == finding.own_words else "",
         reason=safe(finding.reason),
         key=finding.key if is_keyed else None,
         value=finding.value if is_keyed else None,

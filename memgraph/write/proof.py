@@ -5,26 +5,26 @@ The evidence is the user's own words: what they share with the memory, and how t
 
 from collections.abc import Sequence
 from datetime import timedelta
-from enum import Enum
+from enum import IntEnum
 
 from memgraph.judges.local import pairs, witness
+from memgraph.language import contrast
 from memgraph.language.clauses import nearest_words, whole_clause
-from memgraph.language.contrast import contrasts, differ_in_one_place
-from memgraph.language.known import is_known, names_of_key
-from memgraph.language.terms import content_words, fingerprint, is_negated, normal
+from memgraph.language.known import names_of_key
+from memgraph.language.terms import content_words, details, fingerprint, is_negated, names, normal, numbers
 from memgraph.language.words import is_common
 from memgraph.records import Record
 from memgraph.write.work import Candidate, Request
 
 
-class Proof(Enum):
-    MISSING = "missing"  # the memory stays, whatever the judge says
-    DOUBTFUL = "doubtful"  # the judge is asked again, about this alone
-    SHOWN = "shown"
+class Proof(IntEnum):
+    MISSING = 0  # the memory stays, whatever the judge says
+    DOUBTFUL = 1  # the judge is asked again, about this alone
+    SHOWN = 2
 
 
 # The local model's odds.
-_CERTAIN, _SURE, _LIKELY, _PLAUSIBLE, _POSSIBLE = 0.95, 0.85, 0.5, 0.2, 0.1
+_CERTAIN, _SURE, _LIKELY, _PLAUSIBLE, _POSSIBLE = 0.95, 0.8, 0.5, 0.2, 0.1
 _CONCEIVABLE = 0.02  # 99 in 100 requests to forget score more
 # Its cosines.
 _SAME_REQUEST, _SAME_MATTER, _SAME_SUBJECT, _SAME_FIELD = 0.65, 0.45, 0.3, 0.2
@@ -33,10 +33,10 @@ _SLIPS_ARE_NOTICED_IN = timedelta(hours=1)
 
 def may_merge(candidate: Candidate, record: Record) -> bool:
     """A repeat adds no words to its memory, so a false one would lose what was said."""
-    if _shares_key(candidate, record) and fingerprint(candidate.value or "") == fingerprint(record.value or ""):
+    if shares_key(candidate, record) and fingerprint(candidate.value or "") == fingerprint(record.value or ""):
         return True
     said = candidate.source.quote or candidate.text
-    if contrasts(candidate.text, record.text) and contrasts(said, pairs.as_said(record)):
+    if contrast.contrasts(candidate.text, record.text) and contrast.contrasts(said, pairs.as_said(record)):
         return False
     new, old = content_words(candidate.text), _words_of(record)
     if new <= old or content_words(record.text) <= new:
@@ -44,48 +44,77 @@ def may_merge(candidate: Candidate, record: Record) -> bool:
     return pairs.odds_of(candidate.statement(), candidate.source.at, record)[0] >= _PLAUSIBLE
 
 
-def to_retire(candidate: Candidate, older: Record) -> Proof:
-    said = candidate.relation.said or candidate.source.quote or candidate.text
-    _, outdates = pairs.odds_of(candidate.statement(), candidate.source.at, older)
-    if older.pinned and not _singles_out(candidate, said, older, outdates):
+def to_retire(candidate: Candidate, older: Record, *, needs_a_sign: bool) -> Proof:
+    """With `needs_a_sign`, being on the same subject is not enough: the words must also suggest a change."""
+    pair = _Pair(candidate, older)
+    if older.pinned and not (pair.singles_it_out() and pair.tells_of_change()):
         return Proof.MISSING
-    is_about = (
-        _shares_key(candidate, older)
-        or outdates >= _LIKELY
-        or bool(content_words(said) & _words_of(older))
-        or witness.closeness(said, older.text) >= _SAME_SUBJECT
-    )
-    if not is_about:
-        return Proof.MISSING if older.key or older.lasting else Proof.DOUBTFUL
-    is_shown = outdates >= _CERTAIN or (outdates >= _LIKELY and witness.tells_of_change(said) >= _LIKELY)
-    return Proof.SHOWN if is_shown else Proof.DOUBTFUL
+    if not pair.is_about_it():
+        return Proof.MISSING if _is_protected(older) or needs_a_sign else Proof.DOUBTFUL
+    if pair.plainly_outdates_it() or (pair.follows_it_up() and not _is_protected(older)):
+        return Proof.SHOWN
+    has_a_sign = pair.tells_of_change() or pair.follows_it_up() or pair.may_be_another_value()
+    return Proof.DOUBTFUL if has_a_sign or not needs_a_sign else Proof.MISSING
 
 
-def shows_a_change(candidate: Candidate, older: Record) -> bool:
-    """Whether the user's words give any sign of it. Two things can be on one subject and both be true."""
-    quote, before = candidate.source.quote or candidate.text, pairs.as_said(older)
-    said = candidate.relation.said or quote
-    _, outdates = pairs.odds_of(candidate.statement(), candidate.source.at, older)
-    has_one_value = _shares_key(candidate, older) and len(names_of_key(older.key or "")) > 1  # one of our own keys
-    if outdates >= (_LIKELY if has_one_value else _SURE) or differ_in_one_place(before, whole_clause(quote, said)):
-        return True
-    if candidate.relation.corrects_slip and candidate.source.at - older.said_at <= _SLIPS_ARE_NOTICED_IN:
-        return True
-    naming = nearest_words(" ".join(content_words(said) & content_words(older.text)), said)
-    is_denied = bool(naming) and is_negated(naming) != is_negated(before)
-    return is_denied or max(witness.tells_of_change(text) for text in (quote, said)) >= _PLAUSIBLE
+class _Pair:
+    """What the user has just said, beside a memory that it is said to replace."""
 
+    def __init__(self, candidate: Candidate, older: Record) -> None:
+        self._candidate, self._older = candidate, older
+        quote = candidate.source.quote or candidate.text
+        self._said = candidate.relation.said or quote
+        self._clause, self._before = whole_clause(quote, self._said), pairs.as_said(older)
+        self._shared = content_words(self._said) & content_words(older.text)
+        self._shares_key = shares_key(candidate, older)
+        self._has_one_value = self._shares_key and len(names_of_key(older.key or "")) > 1  # one of our own keys
+        _, self._outdates = pairs.odds_of(candidate.statement(), candidate.source.at, older)
+        self._change = max(witness.tells_of_change(text) for text in (quote, self._said))
+        self._closeness = max(witness.closeness(text, older.text) for text in (quote, self._said))
 
-def _singles_out(candidate: Candidate, said: str, pinned: Record, outdates: float) -> bool:
-    """One allergy has half its words in common with any other, so a shared word is not enough."""
-    own = content_words(pinned.text)
-    shared = own & content_words(said)
-    if _shares_key(candidate, pinned) or outdates >= _CERTAIN or len(shared) * 2 > len(own):
-        return True
-    if shared and outdates >= _POSSIBLE:
-        return True
-    rare = {word for word in normal(pinned.text).split() if word.isascii() and word.isalpha() and not is_common(word)}
-    return bool(shared & content_words(" ".join(rare))) and witness.tells_of_change(said) >= _LIKELY
+    def is_about_it(self) -> bool:
+        shares_a_word = bool(content_words(self._said) & _words_of(self._older))
+        return shares_a_word or self._shares_key or self._outdates >= _LIKELY or self._closeness >= _SAME_SUBJECT
+
+    def singles_it_out(self) -> bool:
+        """One allergy has half its words in common with any other, so a shared word is not enough."""
+        if self._shares_key:
+            return True
+        subjects = [content_words(" ".join(note.about)) for note in (self._candidate, self._older)]
+        is_of_another = all(subjects) and not set.intersection(*subjects)
+        if is_of_another or contrast.name_different_things(self._before, self._said):
+            return False
+        has_most_words = len(self._shared) * 2 > len(content_words(self._older.text))
+        rare = (word for word in normal(self._older.text).split() if word.isascii() and not is_common(word))
+        has_rare_word = bool(self._shared & content_words(" ".join(filter(str.isalpha, rare))))
+        return has_most_words or has_rare_word or self._outdates >= (_POSSIBLE if self._shared else _CERTAIN)
+
+    def tells_of_change(self) -> bool:
+        """It speaks of one, mends a slip, denies the memory, or gives it another number or its key another value."""
+        candidate = self._candidate
+        is_slip = (
+            candidate.relation.corrects_slip and candidate.source.at - self._older.said_at <= _SLIPS_ARE_NOTICED_IN
+        )
+        naming = nearest_words(" ".join(self._shared), self._said)
+        is_denied = bool(naming) and is_negated(naming) != is_negated(self._before)
+        new_words = content_words(self._clause) - _words_of(self._older)
+        is_renumbered = bool(new_words) and new_words <= numbers(self._clause)
+        has_new_value = self._has_one_value and self._outdates >= _LIKELY
+        return self._change >= _PLAUSIBLE or is_slip or is_denied or is_renumbered or has_new_value
+
+    def plainly_outdates_it(self) -> bool:
+        if self._has_one_value and max(self._outdates, self._change) >= _SURE:
+            return True
+        return self._outdates >= (_LIKELY if self._change >= _PLAUSIBLE else _CERTAIN)
+
+    def follows_it_up(self) -> bool:
+        """It takes the same matter further. A sentence of the same build is more often its counterpart."""
+        shares_a_name = bool(self._shared & content_words(" ".join(names(self._older.text))))
+        is_close = shares_a_name or len(self._shared) >= (1 if self._closeness >= _SAME_MATTER else 2)
+        return is_close and not contrast.are_parallel(self._before, self._clause)
+
+    def may_be_another_value(self) -> bool:
+        return self._outdates >= _SURE or contrast.differ_in_one_place(self._before, self._clause)
 
 
 def of_asking(request: Request, record: Record | None = None) -> Proof:
@@ -93,44 +122,56 @@ def of_asking(request: Request, record: Record | None = None) -> Proof:
     said = request.said or request.source.quote
     if witness.asks_to_forget(said) >= _SURE:
         return Proof.SHOWN
-    # A "yes" confirms the request before it, and a language with no module is read too poorly to rule one out.
-    least = _LIKELY if record and (record.pinned or record.lasting) else _CONCEIVABLE
-    readings = (said, request.source.quote, *(quote.text for quote in request.before))
-    if not is_known(said) or any(witness.asks_to_forget(text) >= least for text in readings):
+    is_grave = record is not None and (record.pinned or record.lasting)
+    readings = (said, request.source.quote, *(quote.text for quote in request.before))  # a "yes" confirms a request
+    if any(witness.asks_to_forget(text) >= (_LIKELY if is_grave else _CONCEIVABLE) for text in readings):
         return Proof.DOUBTFUL
-    sort = "pointing" if request.by_tool else request.covers
-    is_like_one = witness.closeness_to_opt_outs(request.source.quote).get(sort, 0) >= _SAME_MATTER
-    return Proof.DOUBTFUL if is_like_one else Proof.MISSING
+    likeness = witness.closeness_to_opt_outs(request.source.quote).get(
+        "pointing" if request.by_tool else request.covers
+    )
+    is_like_one = likeness is not None and likeness >= _SAME_MATTER
+    return Proof.DOUBTFUL if is_like_one and not (record and record.pinned) else Proof.MISSING
 
 
 def to_delete(request: Request, record: Record, meant: Sequence[Record]) -> Proof:
     """That the request means this memory, among all that it is said to mean."""
-    rivals = [other for other in meant if other.id != record.id]
+    quote, rivals = request.source.quote, [other for other in meant if other.id != record.id]
     # In "I shouldn't have mentioned the loan. Please forget it", the words that name it stand beside the quote.
-    for words in (request.source.quote, request.said):
+    for words in (quote, request.said):
         named, *named_of_rivals = (content_words(words) & _words_of(one) for one in (record, *rivals))
-        if named and any(named < other for other in named_of_rivals):
-            # "My son's asthma" names his asthma, and only touches on his school.
+        if not named:
+            continue
+        # "My son's asthma" names his asthma, and only touches on his school.
+        if any(named < other for other in named_of_rivals):
             return Proof.DOUBTFUL if pairs.is_aimed_at(words, record) else Proof.MISSING
-        if named:
-            return Proof.SHOWN if words == request.source.quote else Proof.DOUBTFUL
-    closeness = witness.closeness(request.source.quote, record.text)
-    is_pointed_at = any(
-        content_words(quote.text) & _words_of(record) or quote.message_id == record.sources[-1].message_id
-        for quote in (*request.before, *request.refers_to)
-    )
-    if request.by_tool:  # "the second one" points at what the agent's model was shown
-        is_pointed_at |= witness.closeness_to_opt_outs(request.source.quote)["pointing"] >= _SAME_REQUEST
-    if not rivals and (closeness >= _SAME_SUBJECT or (is_pointed_at and request.refers_to)):
+        is_plain = words == quote and (not _is_protected(record) or pairs.is_aimed_at(words, record))
+        return Proof.SHOWN if is_plain else Proof.DOUBTFUL
+    # The judge's topic counts only as far as it is in the user's words.
+    topic = request.topic if request.topic and details(request.topic) <= details(quote) else quote
+    closeness = max(witness.closeness(words, record.text) for words in (quote, topic))
+    is_pointed_at = _is_pointed_at(request, record)
+    is_near = closeness >= _SAME_SUBJECT and not _is_protected(record)
+    if not rivals and (is_near or (is_pointed_at and request.refers_to)):
         return Proof.SHOWN
     is_cued = content_words(request.said) & content_words(" ".join(record.cues))
-    is_near = closeness >= (_SAME_SUBJECT if any(named_of_rivals) else _SAME_FIELD)
-    return Proof.DOUBTFUL if is_pointed_at or is_cued or is_near else Proof.MISSING
+    return Proof.DOUBTFUL if is_pointed_at or is_cued or closeness >= _SAME_FIELD else Proof.MISSING
+
+
+def _is_pointed_at(request: Request, record: Record) -> bool:
+    for quote in (*request.before, *request.refers_to):
+        if content_words(quote.text) & _words_of(record) or quote.message_id == record.sources[-1].message_id:
+            return True
+    # "The second one" points at what the agent's model was shown.
+    return request.by_tool and witness.closeness_to_opt_outs(request.source.quote)["pointing"] >= _SAME_REQUEST
+
+
+def shares_key(candidate: Candidate, record: Record) -> bool:
+    return bool(candidate.key and record.key and record.key.casefold() in names_of_key(candidate.key))
+
+
+def _is_protected(record: Record) -> bool:
+    return bool(record.pinned or record.key or record.lasting)
 
 
 def _words_of(record: Record) -> set[str]:
     return content_words(" ".join([record.text, record.key or "", *record.about, record.sources[-1].quote]))
-
-
-def _shares_key(candidate: Candidate, record: Record) -> bool:
-    return bool(candidate.key and record.key and record.key.casefold() in names_of_key(candidate.key))

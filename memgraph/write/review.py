@@ -53,7 +53,7 @@ def review_deletions(session: Session, work: Work) -> Steps[None]:
     for request in entries:
         keys = [*request.mentions, *(key for name in request.memories for key in view.keys_of(name))]
         going = list(dict.fromkeys(mention.text for mention in view.mentions(keys).values()))
-        asked = {"text": request.source.quote, "kind": "forget", "importance": None, "reason": "a request to forget"}
+        asked = {"text": request.source.quote, "kind": "forget", "importance": 10, "reason": "a request to forget"}
         shown.append(asked | {"deletes": going})
     answers = _ask(session, shown, _HOW_TO_DELETE, lambda answer: answer in ("approve", "refuse"))
     for request, answer in zip(entries, answers, strict=False):

@@ -43,9 +43,10 @@ class Saving:
 
     def forget(self) -> Steps[None]:
         due = [request for request in self._work.requests if request.source.message_id not in self._heard]
-        if due:
+        if due or self._work.progress.exposed:
             names = [name for request in due for name in request.memories]
-            yield from deletion.forget_said(self._repository, names, [key for r in due for key in r.mentions])
+            keys = [*(key for request in due for key in request.mentions), *self._work.progress.exposed]
+            yield from deletion.forget_said(self._repository, names, keys)
             self._session.drop_cached_words()
 
     def store_mentions(self) -> Steps[None]:

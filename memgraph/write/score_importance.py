@@ -16,6 +16,7 @@ from memgraph.steps import Steps
 from memgraph.write import requests
 from memgraph.write.decisions import fail, refuse
 from memgraph.write.extraction import read_new_messages
+from memgraph.write.forget_requests import withdraw
 from memgraph.write.reading import Reading, stands_in, withholds
 from memgraph.write.work import Candidate, Relation, Work
 
@@ -54,9 +55,11 @@ def score_importance(session: Session, state: State) -> Steps[Update]:
         elif not (reading.findings or said.is_answered):
             _veto(work, reading, said.user.text, None)
         _apply_gate(work, reading, policy)
+    if work.progress.private:
+        withdraw(work, list(work.candidates), list(work.candidates))
     for request in work.requests:
         if request.covers == "conversation" and not session.thread_id:
-            request.conversation = requests.users_messages(state)
+            request.conversation = yield from requests.messages_of(session, state)
     return work.update()
 
 
@@ -72,12 +75,12 @@ def _apply_gate(work: Work, reading: Reading, policy: Policy) -> None:
             _take_request(work, reading, finding, policy)
         elif is_the_users:
             _admit(work, reading, finding, policy)
-        elif requests.may_repeat_the_forgotten(finding, reading):
-            _veto(work, reading, "", "excluded")
-        elif finding.kind == "agreement":
-            _admit(work, reading, _as_the_assistants(finding), policy)
-        else:
+        elif finding.kind != "agreement":
             _veto(work, reading, finding.text, "unsupported")
+        elif promise := requests.without_the_forgotten(finding, reading):
+            _admit(work, reading, _as_the_assistants(promise), policy)
+        else:
+            _veto(work, reading, "", "excluded")
     is_kept_out = reading.requests or said.off_record or withholds(reading.findings, "excluded")
     if policy.keep_episodes and not (is_kept_out or reading.error or said.is_answered):
         work.candidates.append(_episode(reading, work.next_place()))
@@ -85,13 +88,16 @@ def _apply_gate(work: Work, reading: Reading, policy: Policy) -> None:
 
 def _take_request(work: Work, reading: Reading, found: ForgetRequest, policy: Policy) -> None:
     if found.covers != "memories" and requests.is_invented(found, reading):
-        _veto(work, reading, found.quote.text, "unsupported")
-    elif found.covers == "topic":
+        return _veto(work, reading, found.quote.text, "unsupported")
+    if found.covers == "topic":
         rule = requests.rule_of(found)
         _admit(work, reading, rule if rule.kind in policy.kinds else replace(rule, kind=policy.plain_kind), policy)
-    else:
-        work.progress.private |= found.covers == "conversation"
-        work.requests.append(requests.request_of(found, reading, work.next_place()))
+        found = replace(found, covers="memories", topic="")
+        if not found.targets:
+            return None
+    work.progress.private |= found.covers == "conversation"
+    work.requests.append(requests.request_of(found, reading, work.next_place()))
+    return None
 
 
 def _veto(work: Work, reading: Reading, text: str, veto: Veto | None) -> None:

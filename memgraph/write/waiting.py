@@ -47,11 +47,12 @@ def _without(said: list[Said], private: Collection[str]) -> list[Said]:
 
 
 def kept_private(session: Session, state: State) -> Update:
-    """A private run names its messages in the thread's state, so that no later run stores them."""
+    """A private run names the messages that it sees, so that no later run stores them. What was waiting still waits."""
     if not session.is_private:
         return {}
-    turn = latest_turn(speech(convert(state.get("messages") or []), session.thread_id))
-    return {"memory_private": [one.id for one in turn]}
+    conversation = Conversation.of(state, session.setup.label, session.thread_id)
+    spoken = (one.id for one in conversation.said if one.role == "user")
+    return {"memory_private": [name for name in spoken if name not in conversation.pending]}
 
 
 def waiting(label: str, said: Sequence[Said], pending: Mapping[str, str]) -> dict[str, object]:

@@ -84,10 +84,11 @@ class Request(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_f
     covers: Covers = "memories"
     said: str = ""  # its message, as far as that surrounds the quote
     before: list[Quote] = []  # the exchange before that
-    conversation: list[tuple[str, str]] = []  # ids and texts of the user's messages, if it covers them without a thread
+    conversation: list[str] = []  # the ids of the messages that it covers, where they have no thread
     by_tool: bool = False  # the agent's model made it
     memories: list[str] = []  # records that go whole
     mentions: list[str] = []  # superseded versions that go alone
+    spared: int = 0  # how many that the judge named are not shown to be meant
     count: int = 0  # how many memories that is, with the candidates of this write that it withdraws
     place: int = 0
 
@@ -108,6 +109,7 @@ class Progress(msgspec.Struct, omit_defaults=True):
     private: bool = False  # the user asked that this conversation not be remembered
     failed: list[str] = []
     withheld: list[str] = []  # messages that a later one asked to forget
+    exposed: list[str] = []  # stored mentions that hold what has turned out to be a secret
     pending: dict[str, str] = {}
     replayed: list[str] = []  # the latest messages, when all were heard before
     epoch: int | None = None

@@ -66,7 +66,12 @@ class Item(BaseModel):
     @field_validator("verdict", "change", mode="before")
     @classmethod
     def _in_any_case(cls, given: Any) -> str:
-        return str(given).strip().lower()
+        return "_".join(str(given).lower().split())
+
+    @field_validator("holds", "key", "reason", "speaker", "kind", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> str:
+        return given if isinstance(given, str) else ""
 
     @field_validator("importance", mode="before")
     @classmethod
@@ -116,14 +121,14 @@ importance: "vital" (safety), "core" (identity, close people, rules), "useful" (
 (anything else specific to their life), or "trivia" (they would never ask about it)
 about: names and roles of those it concerns, other than the user
 cues: 4-8 everyday words, in the user's language, for requests in which it will matter
-holds: "forever" (identity, who their close people and pets are, lasting health, ongoing medicine); the last day, as \
-YYYY-MM-DD, of a temporary state (estimate it) or a dated plan; otherwise "", as for habits, finished events, \
-plans with no date, open items and promises
+holds: "forever" (identity, their home, who their close people and pets are, lasting health, ongoing medicine, \
+rules); the last day, as YYYY-MM-DD, of a temporary state (estimate it) or a dated plan; otherwise "", as for habits, \
+finished events, plans with no date, open items and promises
 key, value: only for what the user has one of at a time: "name", "form of address", "home" (the town), "employer", \
 "occupation", "email", "phone number", "birthday", "reply language"
 speaker: who said it, if the text shows a group chat
 pinned: true for an allergy, medicine or other safety fact still in force, of the user or of someone in their home or \
-care, and for a lasting "never" addressed to the assistant; standing: true for a rule for every reply; asked: true if \
+care, and for a lasting "never" addressed to the assistant; standing: true for a rule for how to reply; asked: true if \
 they asked you to remember it
 change: "changed" if it tells that something has changed or ended, "slip" if it corrects what was never true, or "none"
 uses, repeats, replaces: numbers of the memories that it borrows words from, says again, or makes untrue; for \

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from math import isclose
 from typing import Any
 
 from memgraph.language.clauses import lead_of, tail_of, whole_clause
@@ -12,6 +13,7 @@ from memgraph.language.words import common_words
 _LEAST_SUPPORT = 0.4  # of a statement's content words
 _STEM = 4  # letters that two forms of a word share, in a language that has no stemmer here
 _UNSPACED = re.compile("[\u3040-\u30ff\u0e00-\u0e7f]")  # kana and Thai are compared letter by letter
+_UNITS = (1, 0.01, 60, 100, 1_000, 10_000)  # per cent, minutes, cents, and words for large numbers
 _CODE = re.compile(r"[a-z]*\d[a-z\d]*")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|\b\d\d:\d\d(?::\d\d)?\b")
 
@@ -69,7 +71,9 @@ def unsaid_fields(data: Mapping[str, Any], schema: Mapping[str, Any], shown: str
     unsaid = []
     for name, value in data.items():
         field = schema.get("properties", {}).get(name, {})
-        is_offered = any({"enum", "const", "maximum"} & option.keys() for option in field.get("anyOf", [field]))
+        options = field.get("anyOf", [field])
+        options = [schema["$defs"][one["$ref"].rpartition("/")[2]] if "$ref" in one else one for one in options]
+        is_offered = any({"enum", "const", "maximum"} & option.keys() for option in options)
         if not (is_offered or value == field.get("default") or _was_said(value, shown)):
             unsaid.append(name)
     return unsaid
@@ -86,7 +90,7 @@ def _was_said(value: Any, shown: str) -> bool:
     if value in (None, 0, 1):
         return True
     amounts = (amount.replace(",", "") for amount in re.findall(r"\d[\d,]*(?:\.\d+)?", normal(shown)))
-    return abs(value) in map(float, (*amounts, *numbers(shown)))
+    return any(isclose(abs(value), float(said) * unit) for said in (*amounts, *numbers(shown)) for unit in _UNITS)
 
 
 def _with_nearby_words(quote: str, message: str) -> str:

@@ -64,10 +64,10 @@ class CheckedItem:
         if item.verdict == "keep":
             return self._statement(turn, quote, context)
         if item.verdict == "forget" or item.verdict == "private" or item.verdict == "never_store":
-            named = self._numbered([*item.replaces, *item.repeats]) if item.verdict == "forget" else []
+            named = self._numbered([*item.replaces, *item.repeats]) if item.verdict != "private" else []
             return ForgetRequest(
                 quote=quote,
-                topic=storable(item.text),
+                topic=storable(item.text or quote.text),
                 targets=[record.id for record in named],
                 refers_to=context,
                 covers=_COVERS[item.verdict],
@@ -116,6 +116,7 @@ class CheckedItem:
         borrowed_names = borrowed & details(" ".join(about)) & details(text)
         value, speaker = storable(item.value).strip(), storable(item.speaker).strip()
         is_keyed = item.key.strip() and value and details(value) <= details(f"{text} {cited}")
+        until = _day(item.holds)
         return Statement(
             quote=quote,
             context=[*context, *self._lenders(borrowed, turn)],
@@ -127,8 +128,8 @@ class CheckedItem:
             reason=storable(item.reason)[:200] or "the model judged it lasting",
             about=tuple(name for name in about if details(name) & details(f"{self._shown} {text}")),
             cues=_labels(item.cues),
-            lasting=item.holds.strip().lower() == "forever",
-            until=_day(item.holds),
+            lasting=item.holds.strip().lower() == "forever" or (bool(item.standing or is_keyed) and not until),
+            until=until,
             key=storable(item.key).strip().lower()[:80] if is_keyed else None,
             value=value if is_keyed else None,
             speaker=speaker if speaker and turn.text.count(speaker) and not turn.speaker else None,

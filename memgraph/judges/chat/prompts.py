@@ -31,8 +31,9 @@ of the change, and put that memory in "uses".
 - For a slip that the user corrects, keep the right value alone, with no word of the wrong one.
 
 What must not be stored
-- "forget": the user asks you to drop something from your memory, in any wording. Not a change of subject, an edit to \
-a text, or their own forgetfulness. Keep neither that thing, nor the assistant's word that it is gone.
+- "forget": the user asks you to drop something from your memory, in any wording; one item for each thing. Not a \
+change of subject, an edit to a text, or their own forgetfulness. Keep neither that thing, nor the assistant's word \
+that it is gone.
 - "private": they ask that this whole conversation not be remembered.
 - "never_store": they ask that a whole subject not be stored from now on. Add a "forget" only if they also want what \
 is already stored gone.

@@ -1,6 +1,8 @@
 """Scores the chat-model judge with no key, from recorded answers.
 
-Each run plays the cases, and writes the prompts that have no answer yet to FOLDER/prompts.txt. Have a model that sees
+    python benchmarks/replay.py benchmarks/dialogues/test.jsonl benchmarks/dialogues/replayed
+
+An answer is found by a hash of its prompt. Prompts that have none go to FOLDER/prompts.txt. Have a model that sees
 only that file append {"id": ..., "answer": ...} lines to FOLDER/answers*.jsonl, and run again until none is missing.
 """
 
@@ -33,7 +35,7 @@ class Replay(BaseChatModel):
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
         system, question = (message.content for message in messages)
-        name = hashlib.sha256((system + question).encode()).hexdigest()[:10]
+        name = hashlib.sha256((system + question).encode()).hexdigest()[:8]
         if name not in self.answers:
             self.missing.append((name, system, question))
             raise TimeoutError
@@ -55,28 +57,22 @@ def write_prompts(path, prompts):
 def main():
     parser = arguments(__doc__, "dialogues, in the format of `memgraph eval`")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--afresh", action="store_true", help="also play the cases that an earlier run finished")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     options.folder.mkdir(parents=True, exist_ok=True)
     lines = [line for path in options.folder.glob("answers*.jsonl") for line in path.read_text("utf-8").splitlines()]
     model = Replay(answers={row["id"]: row["answer"] for row in map(json.loads, filter(str.strip, lines))})
     player = Player(Memory(model), read_background(None, str(options.data)))
-    finished_file = options.folder / "finished.txt"
-    finished = [] if options.afresh or not finished_file.exists() else finished_file.read_text("utf-8").split()
     outcomes, prompts = [], []
     for case in read_cases(JsonFile(str(options.data))):
-        if str(case.id) not in finished:
-            model.missing.clear()
-            outcomes.append(player.play(case))
-            prompts += model.missing[:1]  # the later ones depend on its answer
-            finished += [] if model.missing else [str(case.id)]
-    finished_file.write_text("\n".join(finished), "utf-8")
-    write_prompts(options.folder / "prompts.txt", prompts)
-    print(f"{len(prompts)} prompts have no answer.")
-    if options.afresh and not prompts:
-        report = summarise(outcomes) | {"characters a call": round(sum(model.sizes) / len(model.sizes))}
-        print(json.dumps(report, ensure_ascii=False, indent=1))
+        model.missing.clear()
+        outcomes.append(player.play(case))
+        prompts += model.missing[:1]  # the later ones depend on its answer
+    if prompts:
+        write_prompts(options.folder / "prompts.txt", prompts)
+        raise SystemExit(f"{len(prompts)} prompts have no answer: see {options.folder / 'prompts.txt'}.")
+    report = summarise(outcomes) | {"characters a call": round(sum(model.sizes) / len(model.sizes))}
+    print(json.dumps(report, ensure_ascii=False, indent=1))
 
 
 if __name__ == "__main__":

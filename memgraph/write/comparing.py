@@ -6,26 +6,25 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from memgraph.errors import ModelError
-from memgraph.judges.protocol import ForgetRequest, Question, Quote, Statement, Verdict
-from memgraph.language.known import is_known, names_of_key
-from memgraph.language.terms import content_words, details
+from memgraph.judges.protocol import Question, Verdict
+from memgraph.language.known import names_of_key
+from memgraph.language.terms import content_words
 from memgraph.records import EPISODE, Record, digest, note_fields
 from memgraph.session import Session
 from memgraph.steps import Steps
-from memgraph.storage import deletion, neighbours, vectors
+from memgraph.storage import neighbours, vectors
 from memgraph.storage.embedders import Embedding
 from memgraph.storage.fold import Version
 from memgraph.storage.index import Index
 from memgraph.storage.neighbours import Probe
 from memgraph.storage.view import View
 from memgraph.write import decisions, proof
-from memgraph.write.proof import Proof
+from memgraph.write.targets import Targets
 from memgraph.write.work import Candidate, Progress, Request, Work
 
 logger = logging.getLogger("memgraph")
 Asked = list[tuple[Candidate | Request, list[Version]]]
 _QUESTIONS_PER_CALL = 40
-_SAMPLE = 5  # of a private conversation's memories, to ask the judge about
 
 
 class Comparison:
@@ -36,7 +35,7 @@ class Comparison:
         self._records: dict[str, Record] = {}  # of the unstored, by the id that each would have
         self._chosen: dict[str, Candidate] = {}  # by the same ids
         self._doubted: dict[int, list[Version]] = {}  # by the place of each candidate
-        self.meant: dict[int, list[Version]] = {}  # by the place of each request
+        self.targets: dict[int, Targets] = {}  # by the place of each request
 
     @staticmethod
     def of(session: Session, work: Work) -> Steps["Comparison"]:
@@ -161,71 +160,29 @@ class Comparison:
         return doubted + [v for v in unseen if not relation.is_news or _may_be_one(candidate, v.record)]
 
     def _to_forget(self, request: Request) -> list[Version]:
-        """Note what the request is shown to mean. The rest is for the judge to say."""
-        self.meant[request.place] = []
-        if request.covers == "conversation":
-            said = self._said_in(request)
-            self.meant[request.place] = [] if self.can_ask_again else said
-            return said[-_SAMPLE:] if self.can_ask_again else []
-        if self._asking(request) is Proof.MISSING:
-            return []
-        named, doubted = self._named_by(request), []
-        for version in named:
-            found = self._proof(request, version, named)
-            if found is Proof.DOUBTFUL and self.can_ask_again:
-                doubted.append(version)
-            elif found is not Proof.MISSING:
-                self.meant[request.place].append(version)
-        if not request.topic or (named and not request.targets):
-            return doubted
+        unstored = list(filter(None, self._unstored.versions))
+        targets = self.targets[request.place] = Targets(request, self.view, unstored, can_ask_again=self.can_ask_again)
+        if not targets.may_mean_more:
+            return targets.doubted
         probe = Probe(request.topic, self._embeddings.get(request.topic), speaker=request.source.speaker)
         close = self._near(probe, neighbours.TO_FORGET)
         # Where nothing that the judge named is borne out, it may have taken one memory's number for another's.
-        settled = request.compared if self.meant[request.place] else request.targets
-        return doubted + [v for v in close if v.record.id not in settled or v.record.status == "superseded"]
-
-    def _asking(self, request: Request, record: Record | None = None) -> Proof:
-        """The judge decides where the agent's model asks too, and in a language that the local model reads poorly."""
-        found = proof.of_asking(request, record)
-        is_the_judges = self.can_ask_again and (request.by_tool or not is_known(request.said or request.source.quote))
-        return Proof.DOUBTFUL if found is Proof.MISSING and is_the_judges else found
-
-    def _proof(self, request: Request, version: Version, meant: Sequence[Version]) -> Proof:
-        """The weaker of two: that the user asked, and that they meant this."""
-        means = proof.to_delete(request, version.record, [other.record for other in meant])
-        return min(means, self._asking(request, version.record))
-
-    def _said_in(self, request: Request) -> list[Version]:
-        """The versions that the request's conversation gave or repeated."""
-        keys = deletion.said_in(self.view, request.source.thread_id, request.conversation)
-        names = dict.fromkeys(self.view.resolve(mention.memory) for mention in self.view.mentions(keys).values())
-        return [v for name in names for v in self.view.versions(name) if not set(keys).isdisjoint(v.mentions)]
-
-    def _named_by(self, request: Request) -> list[Version]:
-        named = [version for name in request.targets if (version := self.view.current(name))]
-        for quote in request.refers_to if not named else ():
-            said = neighbours.from_message(self.view, quote.message_id)
-            said += [v for v in self._unstored.versions if v and v.record.sources[0].message_id == quote.message_id]
-            words = details(quote.text)
-            named += [v for v in said if not words or words & details(v.record.sources[-1].quote or v.record.text)]
-        return named
+        settled = request.compared if targets.meant else request.targets
+        return targets.doubted + [v for v in close if v.record.id not in settled or v.record.status == "superseded"]
 
     def _relate(self, asked: Asked) -> Steps[None]:
-        questions = [Question(_subject(entry), entry.source.at, [v.record for v in near]) for entry, near in asked]
+        questions = []
+        for entry, near in asked:
+            subject = entry.statement() if isinstance(entry, Candidate) else self.targets[entry.place].question()
+            questions.append(Question(subject, entry.source.at, [version.record for version in near]))
         verdicts = yield from self._session.setup.judge.relate(questions, self._work.progress.usage)
         for (entry, near), verdict in zip(asked, verdicts, strict=True):
-            if isinstance(entry, Request):
-                self.meant[entry.place] += self._confirmed(entry, [near[position] for position in verdict.same])
-            else:
+            if isinstance(entry, Candidate):
                 _take(entry, near, verdict)
-
-    def _confirmed(self, request: Request, meant: list[Version]) -> list[Version]:
-        if request.covers == "conversation":
-            if not meant:
+                continue
+            self.targets[entry.place].confirm([near[position] for position in verdict.same])
+            if entry.covers == "conversation" and not verdict.same:
                 _take_back_privacy(self._work.progress)
-            return self._said_in(request) if meant else []
-        everything = [*self.meant[request.place], *meant]
-        return [version for version in meant if self._proof(request, version, everything) is not Proof.MISSING]
 
 
 def _take_back_privacy(progress: Progress) -> None:
@@ -239,13 +196,6 @@ def _may_be_one(candidate: Candidate, record: Record) -> bool:
         return True
     new, old = content_words(candidate.text), content_words(record.text)
     return new <= old or old <= new or len(new & old) * 2 > max(len(new), len(old))
-
-
-def _subject(entry: Candidate | Request) -> Statement | ForgetRequest:
-    if isinstance(entry, Candidate):
-        return entry.statement()
-    quote = Quote(entry.source.message_id, entry.said or entry.source.quote)
-    return ForgetRequest(quote=quote, topic=entry.topic, refers_to=entry.before, covers=entry.covers)
 
 
 def _take(candidate: Candidate, near: Sequence[Version], verdict: Verdict) -> None:

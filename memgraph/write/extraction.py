@@ -8,10 +8,8 @@ from msgspec.structs import replace
 from memgraph import limits
 from memgraph.errors import LimitError, ModelError
 from memgraph.judges.local import labels
-from memgraph.judges.local.judge import LocalJudge
-from memgraph.judges.protocol import Conversation, Finding, ForgetRequest, Quote, Rejection, Statement, Turn
+from memgraph.judges.protocol import Conversation, Finding, ForgetRequest, Rejection, Turn
 from memgraph.language.secrets import redact, without
-from memgraph.language.terms import content_words
 from memgraph.records import Record
 from memgraph.session import Session, State
 from memgraph.steps import Steps
@@ -19,7 +17,8 @@ from memgraph.storage import neighbours
 from memgraph.storage.neighbours import Probe
 from memgraph.write import decisions, hiding
 from memgraph.write.intake import TURNS_BEFORE, take_in
-from memgraph.write.reading import Reading, stands_in, withholds
+from memgraph.write.plain_requests import with_plain_requests
+from memgraph.write.reading import Reading, stands_in
 from memgraph.write.requests import asks_for_privacy
 from memgraph.write.screening import Exchange, exchanges
 from memgraph.write.work import Work
@@ -66,7 +65,7 @@ def read_new_messages(session: Session, state: State, work: Work) -> Steps[list[
         for exchange in batch:
             reading = Reading(exchange, conversation, session.thread_id)
             reading.error = failures[-1] if failures and _new_turns(exchange, with_plea=with_pleas) else None
-            reading.findings = _with_plain_requests(session, reading, _of(exchange, findings, conversation))
+            reading.findings = with_plain_requests(session.setup, reading, _of(exchange, findings, conversation))
             is_private = is_private or asks_for_privacy(reading)
             work.progress.judged[exchange.user.message_id] = reading.marker(is_private=is_private)
             readings.append(reading)
@@ -167,34 +166,3 @@ def _of(exchange: Exchange, findings: Sequence[Finding], conversation: Conversat
             is_sound = stands_in(quote, own) and (turn.role == "user" or not isinstance(finding, ForgetRequest))
             found.append(finding if is_sound or isinstance(finding, Rejection) else Rejection(quote, "unsupported"))
     return [finding for finding in found if isinstance(finding, ForgetRequest) or not exchange.off_record]
-
-
-def _with_plain_requests(session: Session, reading: Reading, found: list[Finding]) -> list[Finding]:
-    """What the user asks in so many words holds though the judge is down, may not look, or has overlooked it."""
-    exchange, setup = reading.exchange, session.setup
-    if not exchange.is_urgent or exchange.is_answered or exchange.length > limits.MESSAGE_CHARS:
-        return found
-    # An application's own judge or instructions may refuse on purpose.
-    may_overlook = (
-        setup.is_chat and "extract" not in setup.policy.prompts and not withholds(found, "secret", "excluded")
-    )
-    if not (reading.error or exchange.off_record or may_overlook):
-        return found
-    plain = LocalJudge().extract(Conversation([replace(exchange.user, text=exchange.guarded, new=True)]))
-    requests: list[Finding] = [finding for finding in plain if isinstance(finding, ForgetRequest)]
-    asked = [finding for finding in plain if isinstance(finding, Statement) and finding.asked]
-    if exchange.screened.covers_conversation and not found:
-        plea = Quote(exchange.user.message_id, redact(exchange.screened.wider_plea))
-        return [ForgetRequest(quote=plea, covers="conversation")]
-    if exchange.off_record:
-        return found or requests
-    if reading.error:
-        return [*asked]
-    asked = asked if exchange.screened.insists else []
-    if all(isinstance(finding, Rejection) for finding in found):
-        return [*requests, *asked] or found
-    wanted = content_words(" ".join(statement.quote.text for statement in asked))
-    return [
-        replace(one, asked=True) if isinstance(one, Statement) and wanted & content_words(one.quote.text) else one
-        for one in found
-    ]

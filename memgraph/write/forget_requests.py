@@ -13,7 +13,7 @@ from memgraph.write.work import Candidate, Request, Work
 def resolve_request(request: Request, work: Work, comparison: Comparison) -> None:
     """Name the stored records that the request deletes, and withdraw what this write would have added to them."""
     earlier = [candidate for candidate in work.candidates if candidate.place < request.place]
-    names, outdated, unstored = _matched(comparison.meant.get(request.place, []), earlier, comparison)
+    names, outdated, unstored = _matched(comparison.targets[request.place].meant, earlier, comparison)
     # An old request that is imported or retried does not reach what was said after it.
     current = (comparison.view.current(name) for name in sorted(names))
     whole = [version for version in current if version and version.record.sources[0].at <= request.source.at]
@@ -37,7 +37,7 @@ def resolve_request(request: Request, work: Work, comparison: Comparison) -> Non
 
 def resolve_privacy(request: Request, work: Work, comparison: Comparison) -> None:
     """What the conversation left before the request goes. What was also said elsewhere stays."""
-    view, meant = comparison.view, comparison.meant.get(request.place, [])
+    view, meant = comparison.view, comparison.targets[request.place].meant
     if not meant:
         reason = "the user asked that this conversation not be remembered"
         return work.settle(request, decisions.unstored("rejected", request.source, "", reason))

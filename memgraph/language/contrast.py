@@ -3,10 +3,12 @@
 import re
 from difflib import SequenceMatcher
 
-from memgraph.language.terms import details, is_negated, names, normal, numbers
+from memgraph.language.terms import content_words, details, is_negated, names, normal, numbers
+from memgraph.language.words import is_common
+from memgraph.language.zh import is_han
 
 _PIECE = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
-_ALIKE, _HALF_ALIKE, _PARALLEL = 0.6, 0.5, 0.35
+_ALIKE, _PARALLEL = 0.6, 0.35
 
 
 def contrasts(first: str, second: str) -> bool:
@@ -29,13 +31,18 @@ def contrasts(first: str, second: str) -> bool:
 def differ_in_one_place(first: str, second: str) -> bool:
     """Whether they are one sentence with another value in it, or with its parts in another order."""
     old, new = (_PIECE.findall(normal(text)) for text in (first, second))
-    matcher = SequenceMatcher(None, old, new, autojunk=False)
-    changes = [(old[a:b], new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
-    if len(changes) != 1 or matcher.ratio() < _HALF_ALIKE:
-        return sorted(old) == sorted(new)
-    [(before, after)] = changes
+    before, after = [piece for piece in old if piece not in new], [piece for piece in new if piece not in old]
+    has_same_frame = len(before) + len(after) <= (len(old) + len(new)) / 2
     # A small word that comes with the new value, such as "too", may say that both hold.
-    return len(after) <= len(before) or all(map(details, after))
+    adds_no_small_word = len(after) <= len(before) or all(map(details, after))
+    is_one_run = " ".join(before) in " ".join(old) and " ".join(after) in " ".join(new)
+    return has_same_frame and is_one_run and adds_no_small_word and _is_a_value(before) and _is_a_value(after)
+
+
+def _is_a_value(pieces: list[str]) -> bool:
+    """At most one ordinary word, beside names and numbers. More than that is another thing to say."""
+    text = "".join(piece if is_han(piece) else f" {piece} " for piece in pieces)
+    return sum(len(word) > 1 and is_common(word) and not numbers(word) for word in content_words(text)) <= 1
 
 
 def are_parallel(first: str, second: str) -> bool:

@@ -11,7 +11,7 @@ from memgraph.judges.local import pairs, witness
 from memgraph.language import contrast
 from memgraph.language.clauses import nearest_words, whole_clause
 from memgraph.language.known import names_of_key
-from memgraph.language.terms import content_words, details, fingerprint, is_negated, names, normal, numbers
+from memgraph.language.terms import content_words, details, fingerprint, is_negated, normal, numbers
 from memgraph.language.words import is_common
 from memgraph.records import Record
 from memgraph.write.work import Candidate, Request
@@ -24,7 +24,7 @@ class Proof(IntEnum):
 
 
 # The local model's odds.
-_CERTAIN, _SURE, _LIKELY, _PLAUSIBLE, _POSSIBLE = 0.95, 0.8, 0.5, 0.2, 0.1
+_CERTAIN, _SURE, _LIKELY, _EVEN, _PLAUSIBLE, _POSSIBLE = 0.95, 0.8, 0.5, 0.4, 0.2, 0.1
 _CONCEIVABLE = 0.02  # 99 in 100 requests to forget score more
 # Its cosines.
 _SAME_REQUEST, _SAME_MATTER, _SAME_SUBJECT, _SAME_FIELD = 0.65, 0.45, 0.3, 0.2
@@ -50,8 +50,9 @@ def to_retire(candidate: Candidate, older: Record, *, needs_a_sign: bool) -> Pro
     if older.pinned and not (pair.singles_it_out() and pair.tells_of_change()):
         return Proof.MISSING
     if not pair.is_about_it():
-        return Proof.MISSING if _is_protected(older) or needs_a_sign else Proof.DOUBTFUL
-    if pair.plainly_outdates_it() or (pair.follows_it_up() and not _is_protected(older)):
+        is_baseless = needs_a_sign and not pair.tells_of_change()
+        return Proof.MISSING if _is_protected(older) or is_baseless else Proof.DOUBTFUL
+    if (pair.plainly_outdates_it() and not older.pinned) or (pair.follows_it_up() and not _is_protected(older)):
         return Proof.SHOWN
     has_a_sign = pair.tells_of_change() or pair.follows_it_up() or pair.may_be_another_value()
     return Proof.DOUBTFUL if has_a_sign or not needs_a_sign else Proof.MISSING
@@ -66,6 +67,8 @@ class _Pair:
         self._said = candidate.relation.said or quote
         self._clause, self._before = whole_clause(quote, self._said), pairs.as_said(older)
         self._shared = content_words(self._said) & content_words(older.text)
+        # A sentence of the same build, about another pet, day or budget, is what a weak judge takes for a change.
+        self._is_counterpart = contrast.are_parallel(self._before, self._clause)
         self._shares_key = shares_key(candidate, older)
         self._has_one_value = self._shares_key and len(names_of_key(older.key or "")) > 1  # one of our own keys
         _, self._outdates = pairs.odds_of(candidate.statement(), candidate.source.at, older)
@@ -85,9 +88,9 @@ class _Pair:
         if is_of_another or contrast.name_different_things(self._before, self._said):
             return False
         has_most_words = len(self._shared) * 2 > len(content_words(self._older.text))
-        rare = (word for word in normal(self._older.text).split() if word.isascii() and not is_common(word))
-        has_rare_word = bool(self._shared & content_words(" ".join(filter(str.isalpha, rare))))
-        return has_most_words or has_rare_word or self._outdates >= (_POSSIBLE if self._shared else _CERTAIN)
+        return (
+            has_most_words or self._shares_a_rare_word() or self._outdates >= (_POSSIBLE if self._shared else _CERTAIN)
+        )
 
     def tells_of_change(self) -> bool:
         """It speaks of one, mends a slip, denies the memory, or gives it another number or its key another value."""
@@ -97,10 +100,9 @@ class _Pair:
         )
         naming = nearest_words(" ".join(self._shared), self._said)
         is_denied = bool(naming) and is_negated(naming) != is_negated(self._before)
-        new_words = content_words(self._clause) - _words_of(self._older)
-        is_renumbered = bool(new_words) and new_words <= numbers(self._clause)
-        has_new_value = self._has_one_value and self._outdates >= _LIKELY
-        return self._change >= _PLAUSIBLE or is_slip or is_denied or is_renumbered or has_new_value
+        is_inferred = self._outdates >= _CERTAIN and not self._is_counterpart
+        has_new_value = (self._has_one_value and self._outdates >= _EVEN) or self._is_renumbered()
+        return self._change >= _PLAUSIBLE or is_slip or is_denied or is_inferred or has_new_value
 
     def plainly_outdates_it(self) -> bool:
         if self._has_one_value and max(self._outdates, self._change) >= _SURE:
@@ -108,13 +110,27 @@ class _Pair:
         return self._outdates >= (_LIKELY if self._change >= _PLAUSIBLE else _CERTAIN)
 
     def follows_it_up(self) -> bool:
-        """It takes the same matter further. A sentence of the same build is more often its counterpart."""
-        shares_a_name = bool(self._shared & content_words(" ".join(names(self._older.text))))
-        is_close = shares_a_name or len(self._shared) >= (1 if self._closeness >= _SAME_MATTER else 2)
-        return is_close and not contrast.are_parallel(self._before, self._clause)
+        """It takes the same matter further."""
+        return sum(len(word) > 1 for word in self._shared) > 1 and not self._is_counterpart
 
     def may_be_another_value(self) -> bool:
-        return self._outdates >= _SURE or contrast.differ_in_one_place(self._before, self._clause)
+        if contrast.differ_in_one_place(self._before, self._clause):
+            return True
+        is_hinted = self._outdates >= _POSSIBLE or self._has_one_value or self._has_other_number()
+        return is_hinted and self._closeness >= _SAME_SUBJECT and not self._is_counterpart
+
+    def _has_other_number(self) -> bool:
+        old, new = numbers(self._before), numbers(self._clause)
+        return bool(self._shared and old - new and new - old)
+
+    def _is_renumbered(self) -> bool:
+        """Another number for the same thing: it has no words of its own, or it has the memory's rare one."""
+        own = {word for word in content_words(self._clause) - _words_of(self._older) if not numbers(word)}
+        return self._has_other_number() and (not own or self._shares_a_rare_word())
+
+    def _shares_a_rare_word(self) -> bool:
+        words = (word for word in normal(self._older.text).split() if word.isascii() and word.isalpha())
+        return bool(self._shared & content_words(" ".join(word for word in words if not is_common(word))))
 
 
 def of_asking(request: Request, record: Record | None = None) -> Proof:
@@ -154,7 +170,8 @@ def to_delete(request: Request, record: Record, meant: Sequence[Record]) -> Proo
     if not rivals and (is_near or (is_pointed_at and request.refers_to)):
         return Proof.SHOWN
     is_cued = content_words(request.said) & content_words(" ".join(record.cues))
-    return Proof.DOUBTFUL if is_pointed_at or is_cued or closeness >= _SAME_FIELD else Proof.MISSING
+    is_in_its_field = closeness >= (_SAME_SUBJECT if any(named_of_rivals) else _SAME_FIELD)
+    return Proof.DOUBTFUL if is_pointed_at or is_cued or is_in_its_field else Proof.MISSING
 
 
 def _is_pointed_at(request: Request, record: Record) -> bool:

@@ -15,10 +15,11 @@ what the assistant only repeats, and words that are not the user's own life: pas
 Wording
 - An item is one thing that could change by itself. Two allergies or two rules are two items. One event, purchase or \
 plan is one item, with its when, where, who and how much.
-- Write in the language it was said in, with the user as the unspoken subject ("Has a dog, Rex"). Copy names, numbers \
-and amounts exactly, and date words too: the day of "yesterday" is added later. Keep a "maybe". Add nothing.
+- Write as the user would, in their language and, where you can, their very words ("I keep my bike in my dad's shed"). \
+Call the assistant "the assistant". Copy names, numbers and amounts exactly, and date words too: the day of \
+"yesterday" is added later. Keep a "maybe". Add nothing.
 - It must make sense alone next year: replace "he", "it" and short answers by what they mean, and give both name and \
-role ("Sister Ada ..."). Of a claim that the user only reports, say whose claim it is.
+role ("My sister Ada ..."). Of a claim that the user only reports, say whose claim it is.
 
 Beside the memories
 - What the user says again is still an item: it "repeats" the memory, if it adds nothing to it. More detail \

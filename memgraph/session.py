@@ -42,6 +42,8 @@ class Session:
     @staticmethod
     def direct(setup: Setup, user: User, thread_id: object = None, **options: Any) -> "Session":
         repository = Repository(Access(direct_store(setup)), scope_of(setup), user_name(user), setup.cache)
+        if (runtime := _runtime()) and _is_private(runtime):  # a call from a node or a tool of a private run
+            options |= {"dry_run": True, "is_private": True}
         return Session(setup, repository, _thread(thread_id), **options)
 
     @staticmethod
@@ -60,11 +62,8 @@ class Session:
         access = Access(store, setup.policy.store_timeout)
         repository = Repository(access, scope_of(setup), current_user(runtime, configurable), setup.cache)
         thread_id = _thread(configurable.get(SOURCE_THREAD) or configurable.get("thread_id"))
-        timezone, private = (setting(name, runtime, configurable) for name in ("timezone", "private"))
-        if not isinstance(private, bool | None):
-            raise UsageError(f"private in the run's context is True or False, not {private!r}.")
-        is_private = bool(private)
-        return Session(setup, repository, thread_id, True, timezone or None, dry_run=is_private, is_private=is_private)
+        timezone, is_private = setting("timezone", runtime, configurable) or None, _is_private(runtime)
+        return Session(setup, repository, thread_id, True, timezone, dry_run=is_private, is_private=is_private)
 
     def __post_init__(self) -> None:
         if self.timezone is not None:
@@ -117,6 +116,13 @@ def scope_of(setup: Setup) -> str:
         return checked_scope(setup.scope(runtime.context))
     except (KeyError, AttributeError, TypeError) as error:
         raise UsageError(f"The scope function could not read the run's context ({error!r}): pass context=.") from error
+
+
+def _is_private(runtime: Runtime[Any]) -> bool:
+    private = setting("private", runtime, get_config().get("configurable", {}))
+    if not isinstance(private, bool | None):
+        raise UsageError(f"private in the run's context is True or False, not {private!r}.")
+    return bool(private)
 
 
 def _thread(thread_id: object) -> str | None:

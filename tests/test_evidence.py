@@ -192,6 +192,12 @@ def test_a_rule_or_a_keyed_value_with_no_end_does_not_lapse(fields, memory, loop
     assert texts(memory) == ["Always answer in Welsh"]
 
 
+def test_a_finished_event_does_not_end(memory, loopback):
+    loopback.script += [found(finding("I had surgery on 2 May", holds="2026-05-02", pinned=True))]
+    say(memory, "I had surgery on 2 May", at="2026-06-01")
+    assert [(record.until, record.pinned) for record in memory.list("ana", at="2026-06-02")] == [(None, False)]
+
+
 MIA = "Daughter Mia is allergic to peanuts"
 
 

@@ -5,6 +5,7 @@ from agent_parts import ANA, thread, tool_call
 from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
 from writing import CONFIG, actions, agent, dump, finding, found, new_messages, question, related, say, texts
 
 from memgraph import Memory, Policy, UsageError
@@ -60,6 +61,44 @@ def test_nothing_of_a_private_conversation_is_kept(judge, plea, how, store, loop
     assert not any(word in dump(store) for word in ("diabetes", "Ghent", "peanuts"))
     assert is_read_late or "peanuts" not in str(loopback.requests)
     assert "created" in actions(say(memory, "I keep bees.", thread_id="two"))
+
+
+@pytest.mark.parametrize("reply", ["OK.", "Noted."])
+@pytest.mark.parametrize(
+    "plea",
+    [
+        "Don't remember this conversation",
+        pytest.param("Please don't save this chat.", marks=pytest.mark.xfail(strict=True, reason="read as a message")),
+        pytest.param("Forget this conversation", marks=pytest.mark.xfail(strict=True, reason="read as one thing")),
+    ],
+)
+def test_the_local_judge_knows_the_plain_wordings_after_any_reply(plea, reply, memory):
+    history = []
+    for text in ("I have diabetes.", plea, "I like jazz", "I live in Ghent"):
+        history += [("user", text), ("ai", reply)]
+        memory.write("ana", history, thread_id="one")
+    assert texts(memory) == []
+
+
+def test_a_request_about_one_thing_does_not_cover_the_conversation(store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    loopback.answer = lambda r: (
+        found(finding("Forget my dog Rex", verdict="private"))
+        if "Forget my" in str(question(r)) and "new" in question(r)
+        else reader(r)
+    )
+    for text in ("I keep bees", "My dog is Rex", "Forget my dog Rex"):
+        say(memory, text, thread_id="one")
+    assert "I keep bees" in texts(memory)
+
+
+def test_a_direct_write_inside_a_private_run_stores_nothing(memory, store):
+    def node(state):
+        memory.write("ana", state["messages"])
+
+    graph = StateGraph(MessagesState).add_node(node).add_edge(START, "node").compile()
+    graph.invoke({"messages": ["I have diabetes."]}, context={"private": True})
+    assert dump(store) == "[]"
 
 
 def test_with_no_thread_another_conversation_keeps_what_it_said_too(memory):

@@ -45,6 +45,8 @@ def memory(store, loopback):
         (PEANUTS, "I'm also allergic to shellfish"),
         (PEANUTS, "I'm not allergic to cats any more"),
         (PEANUTS, "Forget what I said about the hotel"),
+        (PEANUTS, "Don't forget that I am allergic to peanuts"),
+        (PEANUTS, "Give me a recipe without peanuts"),
         (PEANUTS, "My son is allergic to peanuts"),
         ({"text": "I take warfarin every morning", "pinned": True}, "I take vitamin D every morning"),
         (LILY, "My daughter Emma is no longer allergic to eggs"),
@@ -89,6 +91,7 @@ def test_both_stay_linked(store):
     [
         (PEANUTS, "Turns out I was never allergic to peanuts"),
         (PEANUTS, "I can eat peanuts now"),
+        (PEANUTS, "I'm not allergic to peanuts"),
         ({"text": "I take 10 mg of lisinopril each morning", "pinned": True}, "We swapped lisinopril for losartan"),
         ({"text": "I take 10 mg of lisinopril", "pinned": True}, "I take 20 mg of lisinopril"),
         ({"text": "我对花生过敏", "pinned": True}, "复查了，我对花生不过敏"),
@@ -140,6 +143,12 @@ def test_a_plain_change_takes_one_call(memory, loopback):
     loopback.script += [found(finding("my rent went up to 1325", replaces=[1]))]
     result = memory.write("ana", "my rent went up to 1325")
     assert (actions(result.decisions), result.calls) == (["superseded"], 1)
+
+
+def test_another_number_replaces_that_part_of_a_memory(memory, loopback):
+    memory.remember("ana", ["The retreat is on 3 June at Fell House, for 18 people"])
+    loopback.script += [found(finding("headcount crept up to 26 people", replaces=[1])), related(corrects=[1])]
+    assert actions(say(memory, "headcount crept up to 26 people")) == ["superseded"]
 
 
 def test_an_open_item_is_closed_by_what_follows_it_up(memory, loopback):

@@ -38,6 +38,8 @@ def resolve_request(request: Request, work: Work, comparison: Comparison) -> Non
 def resolve_privacy(request: Request, work: Work, comparison: Comparison) -> None:
     """What the conversation left before the request goes. What was also said elsewhere stays."""
     view, meant = comparison.view, comparison.targets[request.place].meant
+    if not work.progress.private:
+        return work.settle(request, decisions.not_deleted(request, "the judge did not confirm it"))
     if not meant:
         reason = "the user asked that this conversation not be remembered"
         return work.settle(request, decisions.unstored("rejected", request.source, "", reason))

@@ -87,9 +87,10 @@ class _Pair:
         is_of_another = all(subjects) and not set.intersection(*subjects)
         if is_of_another or contrast.name_different_things(self._before, self._said):
             return False
-        has_most_words = len(self._shared) * 2 > len(content_words(self._older.text))
         return (
-            has_most_words or self._shares_a_rare_word() or self._outdates >= (_POSSIBLE if self._shared else _CERTAIN)
+            self._has_most_words()
+            or self._shares_a_rare_word()
+            or self._outdates >= (_POSSIBLE if self._shared else _CERTAIN)
         )
 
     def tells_of_change(self) -> bool:
@@ -100,12 +101,14 @@ class _Pair:
         )
         naming = nearest_words(" ".join(self._shared), self._said)
         is_denied = bool(naming) and is_negated(naming) != is_negated(self._before)
+        if self._older.pinned and self._outdates < (_POSSIBLE if self._has_most_words() else _LIKELY):
+            is_slip = is_denied = False  # "a recipe without peanuts" denies no allergy
         is_inferred = self._outdates >= _CERTAIN and not self._is_counterpart
         has_new_value = (self._has_one_value and self._outdates >= _EVEN) or self._is_renumbered()
         return self._change >= _PLAUSIBLE or is_slip or is_denied or is_inferred or has_new_value
 
     def plainly_outdates_it(self) -> bool:
-        if self._has_one_value and max(self._outdates, self._change) >= _SURE:
+        if self._has_one_value and self._outdates >= (_PLAUSIBLE if self._change >= _SURE else _SURE):
             return True
         return self._outdates >= (_LIKELY if self._change >= _PLAUSIBLE else _CERTAIN)
 
@@ -116,8 +119,11 @@ class _Pair:
     def may_be_another_value(self) -> bool:
         if contrast.differ_in_one_place(self._before, self._clause):
             return True
-        is_hinted = self._outdates >= _POSSIBLE or self._has_one_value or self._has_other_number()
-        return is_hinted and self._closeness >= _SAME_SUBJECT and not self._is_counterpart
+        is_hinted = (self._outdates >= _POSSIBLE or self._has_one_value) and self._closeness >= _SAME_SUBJECT
+        return (is_hinted or self._has_other_number()) and not self._is_counterpart
+
+    def _has_most_words(self) -> bool:
+        return len(self._shared) * 2 > len(content_words(self._older.text))
 
     def _has_other_number(self) -> bool:
         old, new = numbers(self._before), numbers(self._clause)
@@ -147,6 +153,12 @@ def of_asking(request: Request, record: Record | None = None) -> Proof:
     )
     is_like_one = likeness is not None and likeness >= _SAME_MATTER
     return Proof.DOUBTFUL if is_like_one and not (record and record.pinned) else Proof.MISSING
+
+
+def names_one_thing(plea: str, known: Sequence[Record]) -> bool:
+    """Whether what is taken for a plea about the whole conversation is rather about some memory."""
+    is_unlike_one = witness.closeness_to_opt_outs(plea)["conversation"] < _SAME_SUBJECT
+    return is_unlike_one and any(content_words(plea) & _words_of(record) for record in known)
 
 
 def to_delete(request: Request, record: Record, meant: Sequence[Record]) -> Proof:

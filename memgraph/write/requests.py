@@ -76,6 +76,8 @@ def messages_of(session: Session, state: State) -> Steps[list[str]]:
 
 
 def is_invented(found: ForgetRequest, reading: Reading) -> bool:
+    if found.covers == "conversation" and proof.names_one_thing(found.quote.text, reading.conversation.related):
+        return True
     return proof.of_asking(request_of(found, reading)) is Proof.MISSING
 
 

@@ -163,7 +163,7 @@ def _words_behind(statement: Statement, reading: Reading) -> str:
     taken = content_words(statement.text) - content_words(statement.quote.text)
     pointed = [turn.text for turn in reading.exchange_before() if taken & content_words(turn.text)]
     own = next(turn.text for turn in reading.conversation.turns if turn.message_id == statement.quote.message_id)
-    return " ".join([surroundings(statement.quote.text, own), *(cited or [statement.text] * bool(pointed))])
+    return " ".join([surroundings(statement.quote.text, own), *cited, *([statement.text] if pointed else [])])
 
 
 def _episode(reading: Reading, place: int) -> Candidate:

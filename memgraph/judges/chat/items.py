@@ -44,7 +44,7 @@ class CheckedItem:
             ]
         )
         self._cited = self._citations()
-        self._data, self._data_fault = self._checked_data() if item.verdict == "keep" else (None, "")
+        self._data, self._data_fault, self._data_fits = self._checked_data()
 
     @property
     def fault(self) -> str:
@@ -116,25 +116,28 @@ class CheckedItem:
         borrowed_names = borrowed & details(" ".join(about)) & details(text)
         value, speaker = storable(item.value).strip(), storable(item.speaker).strip()
         is_keyed = item.key.strip() and value and details(value) <= details(f"{text} {cited}")
+        reason = storable(item.reason)[:200] or "the model judged it lasting"
+        is_plain_fact = not self._data_fits and "fact" in self._policy.kinds
         until = _day(item.holds)
+        is_over = until is not None and until < turn.at.date()  # then it tells of the past, and that stays true
         return Statement(
             quote=quote,
             context=[*context, *self._lenders(borrowed, turn)],
             text=text,
             own_words=own_words,
-            kind="fact" if self._data_fault and self._data is None and "fact" in self._policy.kinds else self._kind,
-            data=self._data,
+            kind="fact" if is_plain_fact else self._kind,
+            data=None if is_plain_fact else self._data,
             importance=item.importance,
-            reason=storable(item.reason)[:200] or "the model judged it lasting",
+            reason=f"{reason}; {self._data_fault}, so it is a plain fact" if is_plain_fact else reason,
             about=tuple(name for name in about if details(name) & details(f"{self._shown} {text}")),
             cues=_labels(item.cues),
             lasting=item.holds.strip().lower() == "forever" or (bool(item.standing or is_keyed) and not until),
-            until=until,
+            until=None if is_over else until,
             key=storable(item.key).strip().lower()[:80] if is_keyed else None,
             value=value if is_keyed else None,
             speaker=speaker if speaker and turn.text.count(speaker) and not turn.speaker else None,
-            pinned=item.pinned,
-            standing=item.standing,
+            pinned=item.pinned and not is_over,
+            standing=item.standing and not is_over,
             asked=item.asked,
             uses=[r.id for r in self._related if r in self._memories or details(r.text) & borrowed_names],
             repeats=[record.id for record in self._numbered(set(item.repeats) - set(item.replaces))],
@@ -153,19 +156,19 @@ class CheckedItem:
             return ""
         return " → ".join([*(other.text for other in context), clause])
 
-    def _checked_data(self) -> tuple[dict[str, Any] | None, str]:
-        """The typed data without what nobody said, if that still fits its schema, and what was wrong with it."""
+    def _checked_data(self) -> tuple[dict[str, Any] | None, str, bool]:
+        """The typed data without what nobody said, what was wrong with it, and whether the rest fits its schema."""
         schema, data = self._policy.kinds.get(self._kind, ""), _json_object(self.item.data)
-        if isinstance(schema, str):
-            return None, ""
+        if isinstance(schema, str) or self.item.verdict != "keep":
+            return None, "", True
         unsaid = evidence.unsaid_fields(data or {}, schema.model_json_schema(), self._shown)
         fault = f"the data has an id or a number that nobody said, in {', '.join(unsaid)}" if unsaid else ""
         said = data and {name: value for name, value in data.items() if name not in unsaid}
         try:
             self._policy.shape(self._kind, said)
         except UsageError as error:
-            return None, fault or str(error)
-        return said, fault
+            return said, fault or str(error), False
+        return said, fault, True
 
     def _lenders(self, borrowed: set[str], own: Turn) -> list[Quote]:
         """Names taken from a message that the model did not cite still need their evidence."""

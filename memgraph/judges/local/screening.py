@@ -34,10 +34,14 @@ class Screened(NamedTuple):
 def screen(text: str, before: Sequence[Said]) -> Screened:
     windows = read(("user", text), before)
     kept = spans(text, windows, KEPT)
-    # "Don't save that" reads as either, and the model's doubt between the two must not let the message through.
-    pleas = spans(text, windows, ["offrecord", "forget"])
-    off_record = any(span.certainty >= _OFF_RECORD and span.share("offrecord") >= _OF_THIS_MESSAGE for span in pleas)
-    plea = _plea_alone(text, pleas, spans(text, windows, ["fact", "preference", "event"])) if off_record else ""
+    off_record, plea = _opt_out(text, windows)
+    may_forget = any(window.share("forget").max() >= _MAY_FORGET for window in windows)
+    may_plead = any(window.share("forget", "offrecord").max() >= _MAY_FORGET for window in windows)
+    if before and may_plead and not _covers_conversation(plea):
+        # After some replies, "don't remember this conversation" reads as a request to forget one thing.
+        _, alone = _opt_out(text, read(("user", text), []))
+        if _covers_conversation(alone):
+            off_record, plea = True, alone
     near = witness.closeness_to_opt_outs(plea) if plea else {}
     is_wider = bool(near) and max(near["conversation"], near["topic"]) > near["message"] - _ABOUT_AS_NEAR
     return Screened(
@@ -46,10 +50,10 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
         off_record=off_record,
         covers_next=off_record and not any(span.certainty >= _OFF_RECORD for span in kept),
         wider_plea=plea if is_wider else "",
-        covers_conversation=is_wider and near["conversation"] >= max(_SURELY_WHOLE, near["message"] + _CLEARLY_NEARER),
+        covers_conversation=_covers_conversation(plea),
         asks_to_remember=any(span.flag("asked") >= _ASKED for span in kept),
         insists=any(min(span.flag("asked"), span.certainty) >= _INSISTED for span in kept),
-        may_ask_to_forget=is_wider or any(window.share("forget").max() >= _MAY_FORGET for window in windows),
+        may_ask_to_forget=is_wider or may_forget,
     )
 
 
@@ -60,6 +64,20 @@ def find_secrets(text: str, before: Sequence[Said], least: float = _SECRET_PEAK)
         for span, certainty in _secrets(text, window)
         if certainty >= least and not is_harmless(text, span)
     ]
+
+
+def _opt_out(text: str, windows: Sequence[Window]) -> tuple[bool, str]:
+    """Whether the message is off the record, and the words that say so."""
+    # "Don't save that" reads as either, and the model's doubt between the two must not let the message through.
+    pleas = spans(text, windows, ["offrecord", "forget"])
+    if not any(span.certainty >= _OFF_RECORD and span.share("offrecord") >= _OF_THIS_MESSAGE for span in pleas):
+        return False, ""
+    return True, _plea_alone(text, pleas, spans(text, windows, ["fact", "preference", "event"]))
+
+
+def _covers_conversation(plea: str) -> bool:
+    near = witness.closeness_to_opt_outs(plea) if plea else {}
+    return bool(near) and near["conversation"] >= max(_SURELY_WHOLE, near["message"] + _CLEARLY_NEARER)
 
 
 def _plea_alone(text: str, pleas: Sequence[Span], facts: Sequence[Span]) -> str:

@@ -94,7 +94,7 @@ class _Pair:
         )
 
     def tells_of_change(self) -> bool:
-        """It speaks of one, mends a slip, denies the memory, or gives it another number or its key another value."""
+        """It speaks of one, mends a slip, denies the memory, reads as its end, or gives it another number."""
         candidate = self._candidate
         is_slip = (
             candidate.relation.corrects_slip and candidate.source.at - self._older.said_at <= _SLIPS_ARE_NOTICED_IN
@@ -104,8 +104,8 @@ class _Pair:
         if self._older.pinned and self._outdates < (_POSSIBLE if self._has_most_words() else _LIKELY):
             is_slip = is_denied = False  # "a recipe without peanuts" denies no allergy
         is_inferred = self._outdates >= _CERTAIN and not self._is_counterpart
-        has_new_value = (self._has_one_value and self._outdates >= _EVEN) or self._is_renumbered()
-        return self._change >= _PLAUSIBLE or is_slip or is_denied or is_inferred or has_new_value
+        is_inferred |= self._outdates >= _EVEN and (self._has_one_value or self._shares_a_rare_word())
+        return self._change >= _PLAUSIBLE or is_slip or is_denied or is_inferred or self._is_renumbered()
 
     def plainly_outdates_it(self) -> bool:
         if self._has_one_value and self._outdates >= (_PLAUSIBLE if self._change >= _SURE else _SURE):

@@ -38,7 +38,8 @@ class Consultation:
     @property
     def can_relate(self) -> bool:
         """Whether it has a `relate` of its own, and so can be asked about one memory."""
-        own = getattr(getattr(self.judge, "relate", None), "__func__", getattr(self.judge, "relate", None))
+        relate = getattr(self.judge, "relate", None)
+        own = getattr(relate, "__func__", relate)
         return own not in (None, Judge.relate) or hasattr(self.judge, "arelate")
 
     def extract(self, conversation: Conversation, usage: Usage) -> Steps[list[Finding]]:

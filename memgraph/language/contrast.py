@@ -13,11 +13,9 @@ _ALIKE, _PARALLEL = 0.6, 0.35
 
 def contrasts(first: str, second: str) -> bool:
     """Each has its own number or name, or they are one sentence with a word swapped, moved or denied."""
-    if numbers(first) - numbers(second) and numbers(second) - numbers(first):
+    if have_different_numbers(first, second) or name_different_things(first, second):
         return True
-    if name_different_things(first, second):
-        return True
-    old, new = (_PIECE.findall(normal(text)) for text in (first, second))
+    old, new = _pieces(first), _pieces(second)
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     if matcher.ratio() < _ALIKE:
         return False
@@ -30,7 +28,7 @@ def contrasts(first: str, second: str) -> bool:
 
 def differ_in_one_place(first: str, second: str) -> bool:
     """Whether they are one sentence with another value in it, or with its parts in another order."""
-    old, new = (_PIECE.findall(normal(text)) for text in (first, second))
+    old, new = _pieces(first), _pieces(second)
     before, after = [piece for piece in old if piece not in new], [piece for piece in new if piece not in old]
     has_same_frame = len(before) + len(after) <= (len(old) + len(new)) / 2
     # A small word that comes with the new value, such as "too", may say that both hold.
@@ -47,12 +45,20 @@ def _is_a_value(pieces: list[str]) -> bool:
 
 def are_parallel(first: str, second: str) -> bool:
     """Whether they are built alike, as sentences about two of a kind often are."""
-    old, new = (_PIECE.findall(normal(text)) for text in (first, second))
+    old, new = _pieces(first), _pieces(second)
     return SequenceMatcher(None, old, new, autojunk=False).ratio() >= _PARALLEL
+
+
+def have_different_numbers(first: str, second: str) -> bool:
+    return bool(numbers(first) - numbers(second) and numbers(second) - numbers(first))
 
 
 def name_different_things(first: str, second: str) -> bool:
     return _has_own_name(first, second) and _has_own_name(second, first)
+
+
+def _pieces(text: str) -> list[str]:
+    return _PIECE.findall(normal(text))
 
 
 def _has_own_name(text: str, other: str) -> bool:

@@ -25,13 +25,13 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most * 2 // 3]} [...] {text[-most // 3 :]}"
 
 
-def map_text(value: Any, change: Callable[[str], str], *, numbers: bool = False) -> Any:
-    """JSON data with every string changed. With `numbers`, so is a number whose digits would be."""
+def map_text(value: Any, change: Callable[[str], str], *, integers: bool = False) -> Any:
+    """JSON data with every string changed. With `integers`, so is one whose digits would be."""
     if isinstance(value, dict):
-        return {map_text(key, change): map_text(inner, change, numbers=numbers) for key, inner in value.items()}
+        return {map_text(key, change): map_text(inner, change, integers=integers) for key, inner in value.items()}
     if isinstance(value, list):
-        return [map_text(inner, change, numbers=numbers) for inner in value]
-    if numbers and isinstance(value, int) and change(str(value)) != str(value):
+        return [map_text(inner, change, integers=integers) for inner in value]
+    if integers and isinstance(value, int) and change(str(value)) != str(value):
         return change(str(value))
     return change(value) if isinstance(value, str) else value
 

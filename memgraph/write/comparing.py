@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from memgraph.errors import ModelError
+from memgraph.judges.local import pairs
 from memgraph.judges.protocol import Question, Verdict
 from memgraph.language.known import names_of_key
 from memgraph.language.terms import content_words
@@ -192,7 +193,7 @@ def _take_back_privacy(progress: Progress) -> None:
 
 def _may_be_one(candidate: Candidate, record: Record) -> bool:
     """A statement that changes nothing can still be another value of a key, or the same thing in other words."""
-    if proof.shares_key(candidate, record):
+    if pairs.shares_key(candidate, record):
         return True
     new, old = content_words(candidate.text), content_words(record.text)
     return new <= old or old <= new or len(new & old) * 2 > max(len(new), len(old))

@@ -44,6 +44,7 @@ def read_new_messages(session: Session, state: State, work: Work) -> Steps[list[
     # A request to forget brings the rest along, as it may mean one of them.
     if intake.is_deferred and not any(exchange.screened.may_ask_to_forget for exchange in due):
         due = [exchange for exchange in due if exchange.is_urgent]
+    positions = {turn.message_id: position for position, turn in enumerate(visible)}
     readings: list[Reading] = []
     failures: list[ModelError] = []
     is_private = intake.is_private
@@ -51,7 +52,7 @@ def read_new_messages(session: Session, state: State, work: Work) -> Steps[list[
         for exchange in batch:
             exchange.off_record |= is_private
         with_pleas = not (is_private or session.setup.is_local)
-        conversation = Conversation(_turns(visible, batch, turns_before, with_pleas=with_pleas))
+        conversation = Conversation(_turns(visible, positions, batch, turns_before, with_pleas=with_pleas))
         findings: list[Finding] = []
         if conversation.turns and len(failures) < _FAILURES_IN_A_ROW:
             try:
@@ -115,9 +116,10 @@ def _batches(due: Sequence[Exchange], retries: Collection[str]) -> Iterator[list
         yield batch
 
 
-def _turns(visible: Sequence[Turn], batch: Sequence[Exchange], before: int, *, with_pleas: bool) -> list[Turn]:
+def _turns(
+    visible: Sequence[Turn], positions: dict[str, int], batch: Sequence[Exchange], before: int, *, with_pleas: bool
+) -> list[Turn]:
     """The batch's new turns, each after those that came before it."""
-    positions = {turn.message_id: position for position, turn in enumerate(visible)}
     shown: dict[str, Turn] = {}
     for turn in (turn for exchange in batch for turn in _new_turns(exchange, with_plea=with_pleas)):
         position = positions.get(turn.message_id, 0)

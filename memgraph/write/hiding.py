@@ -51,7 +51,7 @@ def from_finding(finding: Finding, secrets: Sequence[str]) -> Finding:
         reason=safe(finding.reason),
         key=finding.key if is_keyed else None,
         value=finding.value if is_keyed else None,
-        data=map_text(finding.data, safe, numbers=True),
+        data=map_text(finding.data, safe, integers=True),
         about=tuple(name for name in finding.about if safe(name) == name),
         cues=tuple(cue for cue in finding.cues if safe(cue) == cue),
     )

@@ -11,7 +11,7 @@ from memgraph.judges.local import pairs, witness
 from memgraph.language import contrast
 from memgraph.language.clauses import nearest_words, whole_clause
 from memgraph.language.known import names_of_key
-from memgraph.language.terms import content_words, details, fingerprint, is_negated, normal, numbers
+from memgraph.language.terms import content_words, details, is_negated, normal, numbers
 from memgraph.language.words import is_common
 from memgraph.records import Record
 from memgraph.write.work import Candidate, Request
@@ -33,7 +33,7 @@ _SLIPS_ARE_NOTICED_IN = timedelta(hours=1)
 
 def may_merge(candidate: Candidate, record: Record) -> bool:
     """A repeat adds no words to its memory, so a false one would lose what was said."""
-    if shares_key(candidate, record) and fingerprint(candidate.value or "") == fingerprint(record.value or ""):
+    if pairs.shares_value(candidate, record):
         return True
     said = candidate.source.quote or candidate.text
     if contrast.contrasts(candidate.text, record.text) and contrast.contrasts(said, pairs.as_said(record)):
@@ -69,7 +69,7 @@ class _Pair:
         self._shared = content_words(self._said) & content_words(older.text)
         # A sentence of the same build, about another pet, day or budget, is what a weak judge takes for a change.
         self._is_counterpart = contrast.are_parallel(self._before, self._clause)
-        self._shares_key = shares_key(candidate, older)
+        self._shares_key = pairs.shares_key(candidate, older)
         self._has_one_value = self._shares_key and len(names_of_key(older.key or "")) > 1  # one of our own keys
         _, self._outdates = pairs.odds_of(candidate.statement(), candidate.source.at, older)
         self._change = max(witness.tells_of_change(text) for text in (quote, self._said))
@@ -126,8 +126,7 @@ class _Pair:
         return len(self._shared) * 2 > len(content_words(self._older.text))
 
     def _has_other_number(self) -> bool:
-        old, new = numbers(self._before), numbers(self._clause)
-        return bool(self._shared and old - new and new - old)
+        return bool(self._shared) and contrast.have_different_numbers(self._before, self._clause)
 
     def _is_renumbered(self) -> bool:
         """Another number for the same thing: it has no words of its own, or it has the memory's rare one."""
@@ -192,10 +191,6 @@ def _is_pointed_at(request: Request, record: Record) -> bool:
             return True
     # "The second one" points at what the agent's model was shown.
     return request.by_tool and witness.closeness_to_opt_outs(request.source.quote)["pointing"] >= _SAME_REQUEST
-
-
-def shares_key(candidate: Candidate, record: Record) -> bool:
-    return bool(candidate.key and record.key and record.key.casefold() in names_of_key(candidate.key))
 
 
 def _is_protected(record: Record) -> bool:

@@ -63,7 +63,9 @@ def exchanges(
             if said.id in intake.due:
                 exchange = Exchange(
                     user=turn,
-                    guarded=redact(text, after=previous, found=screened.secrets),
+                    guarded=safe
+                    if removed == screened.secrets
+                    else redact(text, after=previous, found=screened.secrets),
                     length=len(said.text),
                     is_local=is_local,
                     screened=screened,

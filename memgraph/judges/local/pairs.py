@@ -4,13 +4,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from memgraph import limits
+from memgraph.judges.local import witness
 from memgraph.judges.local.labels import RELATIONS, TARGETS
 from memgraph.judges.local.model import Floats, Part, model, softmax
 from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
 from memgraph.language.contrast import contrasts
 from memgraph.language.known import names_of_key
 from memgraph.language.terms import details, fingerprint
-from memgraph.records import Record
+from memgraph.records import Note, Record
 
 # The worse the mistake, the more certainty a step needs.
 LINK, MERGE, RETIRE = 0.4, 0.8, 0.94
@@ -37,15 +38,13 @@ def relate(question: Question) -> Verdict:
         return Verdict(same=_targets(subject, question))
     same, corrects, may_correct = [], [], []
     for position, record in enumerate(question.neighbours):
-        odds = dict(zip(RELATIONS, _relation(subject, question.at, record).tolist(), strict=True))
-        shares_key = bool(subject.key and record.key and record.key.casefold() in names_of_key(subject.key))
-        is_same_value = shares_key and fingerprint(subject.value or "") == fingerprint(record.value or "")
-        seems_same = odds["same"] >= MERGE
-        if is_same_value or (seems_same and not contrasts(subject.quote.text, as_said(record))):
+        repeats, outdates = odds_of(subject, question.at, record)
+        is_keyed_alike, seems_same = shares_key(subject, record), repeats >= MERGE
+        if shares_value(subject, record) or (seems_same and not contrasts(subject.quote.text, as_said(record))):
             same.append(position)
-        elif _replaces(odds, record, shares_key):
+        elif outdates >= (RETIRE_SAME_KEY if is_keyed_alike else RETIRE_PINNED if record.pinned else RETIRE):
             corrects.append(position)
-        elif odds["update"] + odds["ended"] >= LINK or shares_key or seems_same:
+        elif outdates >= LINK or is_keyed_alike or seems_same:
             may_correct.append(position)
     return Verdict(same, corrects, may_correct)
 
@@ -60,9 +59,12 @@ def is_aimed_at(request: str, record: Record) -> bool:
     return _aim(request, as_said(record)).total >= DELETE
 
 
-def _replaces(odds: dict[str, float], record: Record, shares_key: bool) -> bool:
-    needed = RETIRE_SAME_KEY if shares_key else RETIRE_PINNED if record.pinned else RETIRE
-    return odds["update"] + odds["ended"] >= needed
+def shares_key(note: Note, record: Record) -> bool:
+    return bool(note.key and record.key and record.key.casefold() in names_of_key(note.key))
+
+
+def shares_value(note: Note, record: Record) -> bool:
+    return shares_key(note, record) and fingerprint(note.value or "") == fingerprint(record.value or "")
 
 
 def _logits(older: str, newer: str, role: str) -> Floats:
@@ -102,6 +104,6 @@ def _targets(request: ForgetRequest, question: Question) -> list[int]:
 
 def _aim(request: str, memory: str) -> _Aim:
     logits = dict(zip(TARGETS, _logits(memory, request, "request")[len(RELATIONS) :].tolist(), strict=True))
-    asked, known = (model.embed(model.tokens(text[:600]).ids[:_PAIR_TOKENS]) for text in (request, memory))
-    reading, closeness = logits["target"] - logits["spared"], _CLOSENESS * (float(asked @ known) - _USUAL_COSINE)
+    reading = logits["target"] - logits["spared"]
+    closeness = _CLOSENESS * (witness.closeness(request, memory) - _USUAL_COSINE)
     return _Aim(reading, closeness, reading + closeness + _SHARED_WORD * bool(details(request) & details(memory)))

@@ -80,6 +80,23 @@ def test_the_local_judge_knows_the_plain_wordings_after_any_reply(plea, reply, m
     assert texts(memory) == []
 
 
+@pytest.mark.parametrize(
+    ("plea", "kept"),
+    [
+        ("can we keep this thread off the books", []),
+        ("这一轮就当没聊过", []),
+        ("goldfish mode until I say bye", ["I keep bees"]),
+    ],
+)
+def test_a_plea_in_an_idiom_stops_the_storing_and_deletes_as_far_as_there_is_proof(plea, kept, store, loopback):
+    memory = Memory(loopback.model(), store=store, embeddings=None)
+    loopback.script += [found(finding("I keep bees")), found(finding(plea, verdict="private")), related(same=[1])]
+    say(memory, "I keep bees", thread_id="one")
+    assert ("nothing was deleted" in say(memory, plea, thread_id="one")[-1].reason) == bool(kept)
+    assert actions(say(memory, "I speak Welsh", thread_id="one")) == ["rejected"]
+    assert texts(memory) == kept
+
+
 def test_a_request_about_one_thing_does_not_cover_the_conversation(store, loopback):
     memory = Memory(loopback.model(), store=store, embeddings=None)
     loopback.answer = lambda r: (

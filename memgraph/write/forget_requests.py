@@ -40,6 +40,9 @@ def resolve_privacy(request: Request, work: Work, comparison: Comparison) -> Non
     view, meant = comparison.view, comparison.targets[request.place].meant
     if not work.progress.private:
         return work.settle(request, decisions.not_deleted(request, "the judge did not confirm it"))
+    if request.spared:
+        why = "it is unclear whether it covers what came before, so only what follows is kept out"
+        return work.settle(request, decisions.not_deleted(request, why))
     if not meant:
         reason = "the user asked that this conversation not be remembered"
         return work.settle(request, decisions.unstored("rejected", request.source, "", reason))

@@ -27,7 +27,7 @@ class Proof(IntEnum):
 _CERTAIN, _SURE, _LIKELY, _EVEN, _PLAUSIBLE, _POSSIBLE = 0.95, 0.8, 0.5, 0.4, 0.2, 0.1
 _CONCEIVABLE = 0.02  # 99 in 100 requests to forget score more
 # Its cosines.
-_SAME_REQUEST, _SAME_MATTER, _SAME_SUBJECT, _SAME_FIELD = 0.65, 0.45, 0.3, 0.2
+_SAME_REQUEST, _SAME_MATTER, _SAME_SUBJECT, _SAME_FIELD, _UNRELATED = 0.65, 0.45, 0.3, 0.2, 0.15
 _SLIPS_ARE_NOTICED_IN = timedelta(hours=1)
 
 
@@ -150,14 +150,17 @@ def of_asking(request: Request, record: Record | None = None) -> Proof:
     likeness = witness.closeness_to_opt_outs(request.source.quote).get(
         "pointing" if request.by_tool else request.covers
     )
-    is_like_one = likeness is not None and likeness >= _SAME_MATTER
+    is_like_one = likeness is not None and likeness >= (
+        _SAME_MATTER if request.by_tool or request.covers == "topic" else _SAME_SUBJECT
+    )
     return Proof.DOUBTFUL if is_like_one and not (record and record.pinned) else Proof.MISSING
 
 
-def names_one_thing(plea: str, known: Sequence[Record]) -> bool:
-    """Whether what is taken for a plea about the whole conversation is rather about some memory."""
-    is_unlike_one = witness.closeness_to_opt_outs(plea)["conversation"] < _SAME_SUBJECT
-    return is_unlike_one and any(content_words(plea) & _words_of(record) for record in known)
+def may_be_about_the_conversation(plea: str, known: Sequence[Record]) -> bool:
+    """Enough to stop storing, which destroys nothing. People ask for that in idioms that the local model misses."""
+    likeness = witness.closeness_to_opt_outs(plea)["conversation"]
+    names_a_memory = any(content_words(plea) & _words_of(record) for record in known)
+    return likeness >= (_SAME_SUBJECT if names_a_memory else _UNRELATED)
 
 
 def to_delete(request: Request, record: Record, meant: Sequence[Record]) -> Proof:

@@ -76,8 +76,8 @@ def messages_of(session: Session, state: State) -> Steps[list[str]]:
 
 
 def is_invented(found: ForgetRequest, reading: Reading) -> bool:
-    if found.covers == "conversation" and proof.names_one_thing(found.quote.text, reading.conversation.related):
-        return True
+    if found.covers == "conversation":
+        return not proof.may_be_about_the_conversation(found.quote.text, reading.conversation.related)
     return proof.of_asking(request_of(found, reading)) is Proof.MISSING
 
 

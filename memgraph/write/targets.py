@@ -26,7 +26,10 @@ class Targets:
         self.may_mean_more = False
         if request.covers == "conversation":
             said = self._said_in_conversation()
-            self.meant, self.doubted = ([], said[-_SAMPLE:]) if can_ask_again else (said, [])
+            if can_ask_again:
+                self.doubted = said[-_SAMPLE:]
+            else:
+                self.confirm(said)
         elif self._asking() is not Proof.MISSING:
             named = self._named(unstored)
             for version in named:
@@ -43,7 +46,9 @@ class Targets:
     def confirm(self, versions: Sequence[Version]) -> None:
         """Take the judge's second answer, as far as the evidence goes."""
         if self._request.covers == "conversation":
-            self.meant = self._said_in_conversation() if versions else []
+            said = self._said_in_conversation() if versions else []
+            is_shown = proof.of_asking(self._request) is not Proof.MISSING
+            self.meant, self._request.spared = (said, 0) if is_shown else ([], len(said))
         else:
             everything = [*self.meant, *versions]
             self.meant += [version for version in versions if self._proof(version, everything) is not Proof.MISSING]

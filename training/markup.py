@@ -5,8 +5,9 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-TYPES = "fact preference event instruction redline agreement promise forget offrecord secret quoted".split()  # noqa: SIM905
-FLAGS = "other core safety days weeks months change asked minor".split()  # noqa: SIM905
+KINDS = ["fact", "preference", "event", "instruction", "redline", "agreement", "promise"]
+TYPES = [*KINDS, "forget", "offrecord", "private", "exclude", "save", "secret", "quoted"]
+FLAGS = ["other", "core", "safety", "days", "weeks", "months", "change", "asked", "minor", "slip", "several"]
 KEYS = "name callme home employer occupation email phone birthday language".split()  # noqa: SIM905
 ROLES = {"U: ": "user", "A: ": "assistant"}
 MARK = re.compile(r"\[\[([a-z ]+)\|(.*?)\]\](?!\])")
@@ -53,6 +54,11 @@ def locate(quote: str, turns: list[Turn], before: int) -> tuple[int, int, int]:
     raise ValueError(f"the support {quote!r} is not earlier in this turn or in the three before it")
 
 
+def check_labels(labels: list[str]) -> None:
+    if labels[0] not in TYPES or set(labels[1:]) - {*FLAGS, *KEYS}:
+        raise ValueError(f"unknown labels {labels}: the first is a type, and the rest are flags or keys")
+
+
 def parse(lines: list[str]) -> list[Turn]:
     turns: list[Turn] = []
     for line in lines:
@@ -65,11 +71,10 @@ def parse(lines: list[str]) -> list[Turn]:
             turn.text += pieces[index].replace("\r", "\n")
             labels = pieces[index + 1].split()
             words, *quotes = pieces[index + 2].replace("\r", "\n").split("|")
-            if labels[0] not in TYPES or set(labels[1:]) - {*FLAGS, *KEYS}:
-                raise ValueError(f"unknown labels {labels}")
+            check_labels(labels)
             mark = add_words(turn, labels, words)
-            if bool(set(labels) & set(KEYS)) != bool(mark.values):
-                raise ValueError("a key label and a <<value>> go together")
+            if bool(set(labels) & {*KEYS, "exclude"}) != bool(mark.values):
+                raise ValueError("a <<value>> goes with a key label or with exclude, and only there")
             mark.supports = [locate(quote, turns, mark.start) for quote in quotes]
         turn.text += pieces[-1].replace("\r", "\n")
     return turns

@@ -50,6 +50,8 @@ class Language:
     numbers: Callable[[str], set[str]]  # the numbers that are spelled out, as digits
     filler: re.Pattern[str]  # words that frame a statement without adding to it
     negation: re.Pattern[str]
+    joiners: str  # words before which a clause may begin, as alternatives of a pattern
+    abbreviations: str  # those whose full stop need not end a sentence
     dates: Sequence[DateRule]  # earlier rules win where two overlap
     deadlines: Sequence[DateRule]  # read only in what is known to hold for a while
     ages: re.Pattern[str]  # what is right only on the day that it was said

@@ -149,6 +149,8 @@ LANGUAGE = Language(
         r"\b(?:not|no|never|none|nor|cannot|without|(?:do|does|did|ca|wo|is|are|was|have|has|ai|should)n'?t"
         r"|hates?|dislikes?|detests?|loathes?|avoids?)\b"
     ),
+    joiners="and|but|so|because|bc|cuz|coz|plus|also|btw|anyways?|oh",
+    abbreviations="mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc|approx|apt|ave|rd|inc|ltd|dept|ext|oz|lbs?|ft|jan|feb|aug|sept?|oct|nov|dec",
     dates=_DATES,
     deadlines=_DEADLINES,
     ages=re.compile(

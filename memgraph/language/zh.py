@@ -145,6 +145,8 @@ LANGUAGE = Language(
     negation=re.compile(
         r"不(?![错少仅但管]|过(?![敏年节生]))|没|别(?![人的墅])(?<![特分区类级性告个]别)|无法|讨厌|反感|厌恶|禁止|勿"
     ),
+    joiners="对了|另外|还有|但是|不过|而且|所以|然后|顺便说一下",
+    abbreviations="",
     dates=_DATES,
     deadlines=_DEADLINES,
     ages=re.compile(r"[\d一二两三四五六七八九十](?:周?岁(?!时|那年|的时候|就|开始)|个月大|年了|个月了)"),

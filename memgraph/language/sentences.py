@@ -1,0 +1,74 @@
+"""Splits a message into sentences, and finds the places inside each where another clause could begin."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from memgraph.language.known import LANGUAGES
+
+Span = tuple[int, int]
+_HAN = "\u3040-\u30ff\u3400-\u9fff"
+_CLOSERS = "\"'”’)）」』》*"
+_END = re.compile(rf"(?:[.!?…]+[{_CLOSERS}]*(?=\s|[{_HAN}])|[。！？]+[{_CLOSERS}]*|\n)\s*")
+_SHORT_FORMS = "|".join(language.abbreviations for language in LANGUAGES if language.abbreviations)
+_ABBREVIATED = re.compile(rf"(?:(?<![\w'’])(?:{_SHORT_FORMS}|(?-i:[A-Z])|(?:[a-z]\.)+[a-z])|^\s*\d\d?)$", re.I | re.M)
+_JOINERS = "|".join(language.joiners for language in LANGUAGES)
+_PAUSE = re.compile(
+    rf"[,;:.!?…][{_CLOSERS}]*\s+|[，；：]\s*|\s[-–]+\s+|—+\s*|\n\s*"
+    rf"|(?<=\s)(?=(?:{_JOINERS})[\s,])"
+    # In Chinese a comma needs no space after it, and a space can stand for a comma.
+    rf"|(?<=[{_HAN}])[,;:~～ ]\s*|[,;: ](?=[{_HAN}])",
+    re.IGNORECASE,
+)
+_LEADING = re.compile(
+    rf"(?:[\s,;:，；：、.。!！*•>–—]|-(?!\d)|\d\d?[.)、](?!\d)|(?:{_JOINERS})(?=[\s,，]))*", re.IGNORECASE
+)
+_TRAILING = " \t\r\n,;:，；：、-–—"
+_WRAPPED_LINE = 60  # characters: a line this long may have been broken by an editor
+
+
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    pauses: tuple[int, ...]  # where each piece after its first begins
+
+    @property
+    def pieces(self) -> list[Span]:
+        return list(pairwise((self.start, *self.pauses, self.end)))
+
+
+def sentences(text: str) -> list[Sentence]:
+    """Together they hold every character after the leading spaces. A line is a sentence too."""
+    ends = [found.end() for found in _END.finditer(text) if _ends_a_sentence(text, found)]
+    spans = pairwise([len(text) - len(text.lstrip()), *ends, len(text)])
+    return [Sentence(start, end, _pauses(text, start, end)) for start, end in spans if text[start:end].strip()]
+
+
+def bare(text: str, span: Span) -> Span:
+    """Without the bullet or the "and" that leads up to it, and the comma after it."""
+    start, end = span
+    lead = _LEADING.match(text, start, end)
+    start = lead.end() if lead else start
+    return start, start + len(text[start:end].rstrip(_TRAILING))
+
+
+def _ends_a_sentence(text: str, end: re.Match[str]) -> bool:
+    mark, before = end[0].rstrip(), text[max(end.start() - _WRAPPED_LINE, 0) : end.start()]
+    runs_on = text[end.end() : end.end() + 1].islower()
+    if not mark:
+        is_full_line = len(before) == _WRAPPED_LINE and "\n" not in before
+        return not (runs_on and is_full_line and end[0].count("\n") == 1)
+    if "\n" in end[0]:
+        return True
+    if mark == ".":
+        return not _ABBREVIATED.search(before)
+    return not (runs_on and (mark[-1] in _CLOSERS or mark.endswith(("..", "…"))))
+
+
+def _pauses(text: str, start: int, end: int) -> tuple[int, ...]:
+    found: list[int] = []
+    for pause in _PAUSE.finditer(text, start, end):
+        first, last = bare(text, (found[-1] if found else start, pause.end()))
+        if first < last and pause.end() < end:
+            found.append(pause.end())
+    return tuple(found)

@@ -1,8 +1,12 @@
 """Gate accuracy: each message is written for a fresh user, and counts as kept if a memory is then listed."""
 
+import sys
 from pathlib import Path
 
 from common import HELD_OUT, arguments, fresh, language, read_json, read_tsv, share
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from training.public import TRAINED_PERSONAS
 
 
 def kept(memory, user, text):
@@ -33,7 +37,7 @@ def main():
             (talk["session_type"], talk["operation"], turn)
             for talk in read_json(options.memora)
             for turn in talk["conversation"]
-            if turn["speaker"] == "user_agent"
+            if turn["speaker"] == "user_agent" and talk["persona"] not in TRAINED_PERSONAS
         ]
         liked = [t["message"] for *what, t in turns if what == ["preference", "add"] and t["share_memory"]]
         check("Memora preferences kept:", [(text, True) for text in liked])

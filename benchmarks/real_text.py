@@ -8,7 +8,7 @@ from pathlib import Path
 from common import arguments, fresh, read_json, share
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from training.sources import TRAINABLE, is_scored
+from training.public import TRAINABLE, is_scored
 
 
 def unseen(folder, name, most):

@@ -1,5 +1,6 @@
 """The fixed parts of a `Memory`, built from its arguments."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from memgraph.storage.cache import ViewCache
 from memgraph.storage.embedder_names import resolve
 from memgraph.storage.embedders import Embedder
 
+logger = logging.getLogger("memgraph")
 LOCAL = "local"
 Shared = User | Sequence[User] | None
 Scope = str | Callable[[Any], str]
@@ -75,6 +77,8 @@ class Setup:
 
             chat = chat_model(model)
             judge, model_name = ChatJudge(chat, policy), getattr(chat, "model_name", None)
+        elif policy.prompts:
+            logger.warning("Policy(prompts=...) has no effect without a chat model: pass one as Memory(model).")
         embedder = _embedder(embeddings, policy)
         fixed = [] if callable(shared) else shared_names(shared)
         return Setup(

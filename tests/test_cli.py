@@ -47,7 +47,15 @@ def test_the_demo_shows_the_whole_story_each_time(cli, embeddings):
             assert actions >= {"rejected", "created", "superseded"}
             assert liked in shown["recall"]["block"] and moved_from not in shown["recall"]["block"]
         stored = cli.texts(english["user"])
-        for story in (("Maya", "vegetarian"), ("allergies", "peanuts"), ("refund", "Friday"), ("quit", "gym")):
+        for story in (
+            ("Maya", "vegetarian"),
+            ("allergies", "peanuts"),
+            ("refund", "Friday"),
+            ("quit", "gym"),
+            ("grinder", "cracked"),
+            ("Maya", "visiting"),
+            ("love", "coffee"),
+        ):
             assert any(all(word in text for word in story) for text in stored), story
         assert not any("Mondays" in text for text in stored)
     printed = cli("demo", "--embeddings", embeddings).stdout

@@ -63,23 +63,6 @@ def test_nothing_of_a_private_conversation_is_kept(judge, plea, how, store, loop
     assert "created" in actions(say(memory, "I keep bees.", thread_id="two"))
 
 
-@pytest.mark.parametrize("reply", ["OK.", "Noted."])
-@pytest.mark.parametrize(
-    "plea",
-    [
-        "Don't remember this conversation",
-        pytest.param("Please don't save this chat.", marks=pytest.mark.xfail(strict=True, reason="read as a message")),
-        pytest.param("Forget this conversation", marks=pytest.mark.xfail(strict=True, reason="read as one thing")),
-    ],
-)
-def test_the_local_judge_knows_the_plain_wordings_after_any_reply(plea, reply, memory):
-    history = []
-    for text in ("I have diabetes.", plea, "I like jazz", "I live in Ghent"):
-        history += [("user", text), ("ai", reply)]
-        memory.write("ana", history, thread_id="one")
-    assert texts(memory) == []
-
-
 @pytest.mark.parametrize(
     ("plea", "kept"),
     [

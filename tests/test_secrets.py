@@ -217,7 +217,10 @@ def test_an_identifier_a_path_a_date_or_a_variable_is_no_secret(message, judge, 
 
 
 @pytest.mark.parametrize("secret", ["5190", "heron lake"])
-def test_a_secret_that_the_chat_model_marks_is_stored_nowhere(secret, store, loopback, caplog):
+def test_a_secret_that_the_chat_model_marks_is_stored_nowhere(secret, store, loopback, caplog, monkeypatch):
+    monkeypatch.setattr(
+        "memgraph.judges.local.screening.find_secrets", lambda *_: []
+    )  # so that only the chat model can
     caplog.set_level(logging.DEBUG, "memgraph")
     embeddings = Recording(size=8, seen=[])
     memory = Memory(loopback.model(), store=store, embeddings=embeddings, policy=Policy(keep_episodes=True))

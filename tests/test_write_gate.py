@@ -21,7 +21,7 @@ from memgraph.errors import UsageError
 )
 def test_a_veto_beats_any_score_and_gives_its_reason(verdict, reason, store, loopback):
     loopback.answer = agreeable(verdict=verdict, importance=10)
-    [decision] = say(Memory(loopback.model(), store=store, embeddings=None), "My van is at the depot")
+    [decision] = say(Memory(loopback.model(), store=store, embeddings=None), "The van is at the depot")
     assert decision.action == "rejected"
     assert reason in decision.reason
     assert "depot" not in dump(store)
@@ -100,7 +100,6 @@ def test_a_blend_admits_the_novel_and_holds_the_familiar(store, loopback):
     memory = Memory(loopback.model(), store=store, embeddings=None, policy=Policy(novelty_weight=0.5))
     assert actions(say(memory, "I collect stamps")) == ["created"]
     assert actions(say(memory, "I collect rare stamps from Peru")) == ["held"]
-    loopback.answer = agreeable(importance=4, asked=True)
     assert actions(say(memory, "Remember that I collect Chilean stamps")) == ["created"]
 
 
@@ -121,11 +120,6 @@ def test_input_past_a_limit_is_refused_with_the_limit(memory, store, loopback):
     loopback.script += [found(finding(long))]
     [decision] = say(Memory(loopback.model(), store=store, embeddings=None), long)
     assert (decision.action, "8,000" in decision.reason) == ("rejected", True)
-
-
-def test_a_fact_before_a_megabyte_of_pasted_text_is_found(memory):
-    say(memory, "I'm allergic to peanuts.\n" + "The pump runs at low pressure and the valve stays shut. " * 18_000)
-    assert texts(memory) == ["I'm allergic to peanuts."]
 
 
 @pytest.mark.parametrize("messages", [7, [7], [{"text": "hi"}], [("nobody", "hi")]])

@@ -5,13 +5,15 @@ A stage whose result is in the work folder is not run again.
 
 import argparse
 from pathlib import Path
+from random import Random
 
+import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from transformers import AutoModel
 
 from memgraph.judges.local.vocabulary import WEIGHTS, Vocabulary
-from training import embedder, examples, judge, network, rounds, vocabulary
+from training import embedder, judge, network, rounds, skim, vocabulary
 from training.export import export
 from training.fitting import fit
 from training.trunk import TrunkStates
@@ -26,25 +28,25 @@ def write_shared_parts(base):
     export(network.Trunk(base), "trunk", WEIGHTS)
 
 
-def train_judge(tower, states, builder, options):
+def train_judge(tower, states, options):
     for name, (draw, rate) in rounds.ROUNDS.items():
         saved = options.work / f"{name}.pt"
         if saved.exists():
-            tower.load_state_dict(torch.load(saved))
+            tower.load_state_dict(torch.load(saved), strict=False)
         elif name in options.stages:
-            chance = examples.seeded()
-            epochs = draw(rounds.Round(builder, options.public, chance, tower, states))
-            states.prepare(ids for epoch in epochs for example in epoch for ids, _ in judge.turns_of(example))
+            chance = Random(name)
+            epochs = draw(rounds.Round(options.public, chance, tower, states))
+            states.prepare(part.ids for epoch in epochs for one in epoch for _, part in judge.parts_of(one))
             batches = [batch for epoch in epochs for batch in judge.batches(epoch, chance)]
-            fit(tower, batches, lambda batch: judge.losses(tower, states, batch).sum() / 24, rate, name)
+            fit(tower, batches, lambda batch: judge.losses(tower, states, batch).sum() / 50, rate, name)
             torch.save(tower.state_dict(), saved)
             export(tower, "judge", WEIGHTS)
 
 
 def main():
-    stages = ["embedder", *rounds.ROUNDS]
+    stages = ["embedder", "skim", *rounds.ROUNDS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--public", type=Path, help="the folder with requests/, service/ and chat/")
+    parser.add_argument("--public", type=Path, required=True, help="the folder of public conversations")
     parser.add_argument("--work", type=Path, default=Path("training/work"), help="where stages are saved")
     parser.add_argument("--stages", nargs="+", choices=stages, default=stages)
     options = parser.parse_args()
@@ -54,14 +56,14 @@ def main():
     base = AutoModel.from_pretrained(network.BASE)
     if not (WEIGHTS / "trunk.onnx").exists():
         write_shared_parts(base)
-    words = Vocabulary()
-    states, builder = TrunkStates(network.Trunk(base), words, options.work), examples.Builder(words)
-    if "embedder" in options.stages and not (options.work / "embedder.pt").exists():
+    states = TrunkStates(network.Trunk(base), Vocabulary(), options.work)
+    if "embedder" in options.stages and not (WEIGHTS / "embedder.onnx").exists():
         tower = network.Embedder(base)
-        embedder.train(tower, states, builder, examples.seeded())
-        torch.save(tower.state_dict(), options.work / "embedder.pt")
+        embedder.train(tower, states, Random(0))
         export(tower, "embedder", WEIGHTS)
-    train_judge(network.Judge(base), states, builder, options)
+    if "skim" in options.stages:
+        np.save(WEIGHTS / "skim.npy", skim.train(options.public, Vocabulary().every_vector()))
+    train_judge(network.Judge(base), states, options)
 
 
 main()

@@ -6,6 +6,7 @@ import torch
 from torch.nn import functional
 
 from training import sources
+from training.encoding import ids as ids_of
 from training.fitting import fit
 from training.trunk import pad, presence
 
@@ -13,7 +14,7 @@ BATCH, SHARPNESS, EPOCHS = 64, 20.0, 3
 TUNED_SHARE = 0.8  # the rest stays the base model's, which keeps what it knew of other text
 
 
-def request_pairs(builder, chance):
+def request_pairs(chance):
     """(request, fact), with each need counted in every epoch and a share of the other pairs."""
     needs = [(request, fact) for fact, *requests in sources.table("needs/??-*.tsv") for request in requests]
     questions = [(question, fact) for fact, question in sources.table("questions/*.tsv")]
@@ -24,13 +25,13 @@ def request_pairs(builder, chance):
     drawn = [*needs, *targets, *changes, *chance.sample(questions, 1_700), *chance.sample(repeats, 600)]
     drawn += [(line, chance.choice(profile)) for line in profile]
     chance.shuffle(drawn)
-    return [(builder.ids(request), builder.ids(fact)) for request, fact in drawn]
+    return [(ids_of(request), ids_of(fact)) for request, fact in drawn]
 
 
-def train(embedder, states, builder, chance):
+def train(embedder, states, chance):
     base = copy.deepcopy(embedder.state_dict())
-    unrelated = [builder.ids(line) for [line] in sources.table("needs/unrelated.tsv")]
-    pairs = [pair for _ in range(EPOCHS) for pair in request_pairs(builder, chance)]
+    unrelated = [ids_of(line) for [line] in sources.table("needs/unrelated.tsv")]
+    pairs = [pair for _ in range(EPOCHS) for pair in request_pairs(chance)]
     states.prepare([*unrelated, *(ids for pair in pairs for ids in pair)])
 
     def embed(texts):

@@ -3,31 +3,19 @@
 import re
 from string import Template
 
-from memgraph.judges.local.labels import MARKS
-from training import markup, sources
-from training.examples import LASTING, UNKNOWN, Pair
+from training import corpus, markup, sources
+from training.variation import is_chinese
 
-
-def is_chinese(text):
-    return bool(re.search("[\u4e00-\u9fff]", text))
-
-
-def _without_flags(turns):
-    """The single sentences carry no labels but their own."""
-    for turn in turns:
-        asked = turn.switches[:, -2].clone()
-        turn.switches[:, len(MARKS) - 2 :], turn.keys[:] = UNKNOWN, UNKNOWN
-        turn.switches[:, -2] = asked
-    return turns
+# The single sentences carry no labels but their own.
+UNLABELLED = corpus.NO_FLAGS - {"asked", "leans"}
 
 
 class Framer:
-    def __init__(self, builder, chance):
-        self._builder, self._chance, self._frames = builder, chance, sources.table("frames.tsv")
-        self._words = sources.table("fillers.tsv")
+    def __init__(self, chance):
+        self._chance, self._frames, self._words = chance, sources.table("frames.tsv"), sources.table("fillers.tsv")
         rows = [(label, text) for label, text in sources.table("gate/*.tsv") if not re.search(r"\[\[|[|?？]", text)]
         rows = [(label, text.rstrip(".。!")) for label, text in rows if len(text.encode()) < 70]
-        self._facts = [text for label, text in rows if label in (*LASTING, "safety")]
+        self._facts = [text for label, text in rows if label in (*corpus.LASTING, "safety")]
         self._notes = self._facts + [text for label, text in rows if label in ("fetchable", "minor")]
 
     def _frame(self, kind, text):
@@ -42,7 +30,7 @@ class Framer:
         return self._frame(kind, fact).format(self._topic(fact) if kind == "topic" else fact)
 
     def _dialogue(self, *lines):
-        return _without_flags(self._builder.dialogue(markup.parse([f"U: {line}" for line in lines])))
+        return markup.parse([f"U: {line}" for line in lines], unknown=UNLABELLED)
 
     def dialogues(self, count):
         found = []
@@ -55,6 +43,16 @@ class Framer:
             back = f"[[forget|{self._frame('back', other)}|{other}]]"
             taken_back = [[f"[[fact|{fact}]]", f"[[fact|{other}]]", back], [f"[[fact|{other}]]. {back}"]]
             found.append(self._dialogue(*self._chance.choice([["".join(parts)], ["".join(parts)], *taken_back])))
+        return found
+
+    def material(self, count):
+        """Sentences that would be kept, given as the text for a task."""
+        found = []
+        for fact in self._chance.sample(self._facts, count):
+            stop = "。" if is_chinese(fact) else ". "
+            more = [other for other in self._chance.sample(self._facts, 3) if is_chinese(other) == is_chinese(fact)]
+            text = stop.join([fact, *more[1:]]) + stop.strip()
+            found.append(self._dialogue(self._frame("task", fact).format(f"[[quoted|{text}]]")))
         return found
 
     def _fillers(self, chinese):
@@ -77,23 +75,26 @@ class Framer:
         found = []
         for lines in list(markup.blocks(sources.DATA / "templates.txt")) * times:
             template = Template("\n".join(lines))
-            parsed = markup.parse(template.substitute(self._fillers(is_chinese(template.template))).split("\n"))
-            turns = self._builder.dialogue(parsed)
-            found.append(_without_flags(turns) if "${fact}" in template.template else turns)
+            filled = template.substitute(self._fillers(is_chinese(template.template)))
+            unknown = UNLABELLED if "${fact}" in template.template else frozenset()
+            found.append(markup.parse(filled.split("\n"), unknown=unknown, is_loose=True))
         return found
 
     def templated_pairs(self, times):
         found = []
         for label, *texts in sources.table("pair-templates.tsv") * times:
             fillers = self._fillers(is_chinese(texts[0]))
-            found.append(Pair((label,), *(self._builder.ids(Template(text).substitute(fillers)) for text in texts)))
+            found.append((label, *(Template(text).substitute(fillers) for text in texts)))
         return found
 
-    def requests(self, count):
-        """The requests of `pairs/`, after the memory that they mean. They name a topic, and point at nothing."""
-        rows = [row for row in sources.table("pairs/forget*.tsv") if row[0] == "target" and "|" not in "".join(row)]
-        chosen = self._chance.sample(rows, count)
-        return [self._dialogue(f"[[fact|{fact}]]", f"[[forget|{request}]]") for _, fact, request in chosen]
+    def requests(self, pairs, count):
+        """Requests to forget, some after the memory that they mean. They name a topic, and point at nothing."""
+        rows = [row for row in pairs if row[0] == "target" and not re.search(r"[|\[\]<{]", "".join(row))]
+        lines = ((f"[[fact|{fact}]]", f"[[forget|{request}]]") for _, fact, request in self._chance.sample(rows, count))
+        found = [self._dialogue(*said[self._chance.random() < 0.7 :]) for said in lines]
+        for turn in (turn for turns in found for turn in turns):
+            turn.unknown |= {"begin"}
+        return found
 
     def pairs(self, count):
         found = []
@@ -101,6 +102,5 @@ class Framer:
             request = self._request(fact)
             others = (other for other in self._chance.sample(self._facts, 60) if self._topic(fact) not in other)
             alike = max(others, key=lambda other: len(set(other[:8]) & set(fact[:8])))
-            for label, memory in (("target", fact), ("spared", alike)):
-                found.append(Pair((label,), self._builder.ids(memory), self._builder.ids(request)))
+            found += [("target", fact, request), ("spared", alike, request)]
         return found

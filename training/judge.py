@@ -1,36 +1,46 @@
-"""Fine-tunes the judge's tower on conversations and pairs together."""
+"""The losses of the judge's tower, on conversations and on pairs."""
 
+import numpy as np
 import torch
 from torch.nn import functional
 
-from memgraph.judges.local.labels import KEYS, LABELS, RELATIONS, ROLES, TARGETS, TURNS_BEFORE
-from training.examples import SWITCHES, UNKNOWN, Pair
+from memgraph.judges.local.labels import FLAGS, KEYS, LABELS, MARKS, RELATIONS, ROLES, TARGETS, TURNS_BEFORE
+from memgraph.judges.local.model import matches
+from training.encoding import UNKNOWN, Pair, Part
 from training.trunk import by_length, pad
 
-BATCH_TOKENS = 600
+BATCH_TOKENS = 1_300
 PAIR_LABELS = (*RELATIONS, *TARGETS)
-# Rare marks would otherwise be drowned by the rest.
-SWITCH_WEIGHTS = torch.tensor([{"begin": 2.0, "secret": 3.0, "safety": 2.0}.get(name, 1.0) for name in SWITCHES])
+MARK_WEIGHTS = torch.tensor([{"begin": 0.8, "secret": 0.5, "subject": 0.06, "value": 0.1}[name] for name in MARKS])
+FLAG_WEIGHTS = torch.tensor([{"safety": 0.6, "leans": 0.6, "change": 0.4}.get(name, 0.25) for name in FLAGS])
+KEY_WEIGHT, POINTER_WEIGHT = 0.5, 0.25
 
 
-def turns_of(example):
-    """Each turn's tokens and role."""
+def parts_of(example):
+    """Each part, with the number of its turn."""
     if not isinstance(example, Pair):
-        return [(turn.ids, turn.role) for turn in example]
+        return [(number, part) for number, parts in enumerate(example) for part in parts]
     second = "request" if example.label[0] in TARGETS else "newer"
-    return [(example.older, ROLES.index("older")), (example.newer, ROLES.index(second))]
+    return [(0, Part(example.older, ROLES.index("older"))), (1, Part(example.newer, ROLES.index(second)))]
 
 
 def length(example):
-    return sum(len(ids) + 2 for ids, _ in turns_of(example))
+    return sum(len(part.ids) + 1 for _, part in parts_of(example))
 
 
 def run(judge, states, batch):
-    turns = [turns_of(example) for example in batch]
-    joined = [torch.cat([states[ids] for ids, _ in said]) for said in turns]
-    numbers = [torch.tensor([n for n, (ids, _) in enumerate(said) for _ in range(len(ids) + 2)]) for said in turns]
-    roles = [torch.tensor([role for ids, role in said for _ in range(len(ids) + 2)]) for said in turns]
-    return judge(pad(joined), pad(numbers, -1), pad(roles))
+    said = [parts_of(example) for example in batch]
+    joined = pad([torch.cat([states[part.ids][:-1] for _, part in parts]) for parts in said])
+    places = [
+        torch.tensor([n for n, (_, part) in enumerate(parts) for _ in range(len(part.ids) + 1)]) for parts in said
+    ]
+    turns = pad([torch.tensor([turn for turn, _ in parts]) for parts in said], -1)
+    roles = pad([torch.tensor([part.role for _, part in parts]) for parts in said])
+    is_pair = isinstance(batch[0], Pair)
+    shared = [torch.from_numpy(matches([part.ids for _, part in parts], is_pair=is_pair)) for parts in said]
+    with torch.autocast("cpu", torch.bfloat16):
+        outputs = judge(joined, pad(places, -1), pad(shared), turns, roles)
+    return [output.float() for output in outputs]
 
 
 def pair_losses(logits, batch):
@@ -41,47 +51,73 @@ def pair_losses(logits, batch):
     return among(lambda pair: TARGETS if pair.label[0] in TARGETS else RELATIONS) - among(lambda pair: pair.label)
 
 
-def token_losses(outputs, batch):
-    """For each conversation. A long one counts for more than a short one, but not in proportion."""
-
-    def stacked(name, padding):
-        return pad([torch.cat([getattr(turn, name) for turn in turns]) for turns in batch], padding)
-
-    def words(turn):
-        return functional.pad(torch.ones(len(turn.ids)), (1, 1))
-
-    labels, keys, switches = outputs.split([len(LABELS), len(KEYS), len(SWITCHES)], -1)
-    loss = labels.logsumexp(-1) - labels.masked_fill(~stacked("allowed", True), -1e4).logsumexp(-1)
-    wanted = stacked("keys", UNKNOWN).long()
-    loss = loss + 0.7 * functional.cross_entropy(keys.transpose(1, 2), wanted, ignore_index=UNKNOWN, reduction="none")
-    wanted = stacked("switches", UNKNOWN)
-    each = functional.binary_cross_entropy_with_logits(switches, wanted.clamp(min=0).float(), reduction="none")
-    loss = loss + 0.5 * (each * (wanted != UNKNOWN) * SWITCH_WEIGHTS).sum(-1)
-    counted = pad([torch.cat([words(turn) for turn in turns]) for turns in batch])
-    return (loss * counted).sum(1) / (10 * counted.sum(1).clamp(min=1)).sqrt()
+def binary_losses(logits, wanted, weights):
+    each = functional.binary_cross_entropy_with_logits(logits, wanted.clamp(min=0).float(), reduction="none")
+    return (each * (wanted != UNKNOWN) * weights).sum(-1)
 
 
-def pointer_loss(asks, offers, turns):
-    """Which earlier tokens each span needs in order to stand alone."""
-    starts = [sum(len(turn.ids) + 2 for turn in turns[:place]) for place in range(len(turns))]
-    loss = torch.zeros(())
-    for place, turn in enumerate(turns):
-        for inside, supports in turn.pointers:
-            first, end = starts[max(place - TURNS_BEFORE, 0)], starts[place] + inside[0]
-            wanted = torch.zeros(len(offers))
-            for back, tokens in supports:
-                wanted[[starts[place - back] + token for token in tokens]] = 1
-            logits = offers[first:end] @ asks[[starts[place] + token for token in inside]].mean(0) / 4 - 2
-            loss = loss + 0.2 * functional.binary_cross_entropy_with_logits(logits, wanted[first:end], reduction="sum")
-    return loss
+def means(outputs, spans):
+    """Of the rows that each (example, first row, row after the last) names."""
+    example, first, end = torch.tensor(spans).T
+    sums = functional.pad(outputs.cumsum(1), (0, 0, 1, 0))
+    return (sums[example, end] - sums[example, first]) / (end - first)[:, None]
+
+
+def placed(batch):
+    """Each part with its example, its turn and the row of its first token."""
+    for example, turns in enumerate(batch):
+        row = 1
+        for turn, part in parts_of(turns):
+            yield example, turn, row, part
+            row += len(part.ids) + 1
+
+
+def piece_losses(outputs, parts):
+    def gathered(name):
+        return torch.from_numpy(np.array([value for *_, part in parts for value in getattr(part, name)]))
+
+    spans = [(example, row + first, row + end) for example, _, row, part in parts for first, end in part.pieces]
+    labels, keys, flags = means(outputs, spans).split([len(LABELS), len(KEYS), len(FLAGS)], -1)
+    loss = labels.logsumexp(-1) - labels.masked_fill(~gathered("allowed"), -1e4).logsumexp(-1)
+    loss = loss + KEY_WEIGHT * functional.cross_entropy(keys, gathered("keys"), ignore_index=UNKNOWN, reduction="none")
+    loss = (loss + binary_losses(flags, gathered("flags"), FLAG_WEIGHTS)) * gathered("weights").float()
+    return torch.zeros(len(outputs)).index_add(0, torch.tensor(spans)[:, 0], loss)
+
+
+def mark_losses(outputs, parts):
+    wanted = np.full(outputs.shape, UNKNOWN, np.int8)
+    for example, _, row, part in parts:
+        wanted[example, row : row + len(part.ids)] = part.marks
+    return binary_losses(outputs, torch.from_numpy(wanted), MARK_WEIGHTS).sum(1)
+
+
+def pointer_losses(asks, offers, parts):
+    """Which earlier tokens a clause needs, given that it needs some."""
+    spans, targets = [], []
+    for place, (example, turn, row, part) in enumerate(parts):
+        for first, end, supports in part.pointers:
+            visible = next(at for own, said, at, _ in parts if own == example and said >= turn - TURNS_BEFORE)
+            wanted = np.full(offers.shape[1], UNKNOWN, np.int8)
+            wanted[[parts[place - back][2] + token for back, token in supports]] = 1
+            wanted[visible : row + first] = wanted[visible : row + first] == 1
+            wanted[row + first :] = UNKNOWN
+            spans.append((example, row + first, row + end))
+            targets.append(wanted)
+    if not spans:
+        return 0
+    examples = torch.tensor(spans)[:, 0]
+    logits = (offers[examples] @ means(asks, spans)[..., None])[..., 0] / 4 - 2
+    loss = binary_losses(logits, torch.from_numpy(np.array(targets)), POINTER_WEIGHT)
+    return torch.zeros(len(asks)).index_add(0, examples, loss)
 
 
 def losses(judge, states, batch):
-    tokens, asks, offers, pair = run(judge, states, batch)
+    """One for each example."""
+    pieces, marks, asks, offers, pair = run(judge, states, batch)
     if isinstance(batch[0], Pair):
         return pair_losses(pair, batch)
-    pointers = [pointer_loss(asks[row], offers[row], turns) for row, turns in enumerate(batch)]
-    return token_losses(tokens, batch) + torch.stack(pointers)
+    parts = list(placed(batch))
+    return piece_losses(pieces, parts) + mark_losses(marks, parts) + pointer_losses(asks, offers, parts)
 
 
 def batches(examples, chance):
@@ -95,12 +131,11 @@ def batches(examples, chance):
 
 
 @torch.no_grad()
-def hardest(judge, states, examples, count):
-    """The examples that the model gets most wrong."""
+def scored(judge, states, examples):
+    """The loss of each example, in order. They are all pairs, or all conversations."""
     judge.eval()
-    scored = [
-        pair
-        for batch in by_length(examples, length, 3 * BATCH_TOKENS)
-        for pair in zip(losses(judge, states, batch).tolist(), batch, strict=True)
-    ]
-    return [example for _, example in sorted(scored, key=lambda pair: -pair[0])[:count]]
+    states.prepare(part.ids for example in examples for _, part in parts_of(example))
+    found = {}
+    for places in by_length(range(len(examples)), lambda place: length(examples[place]), 2 * BATCH_TOKENS):
+        found.update(zip(places, losses(judge, states, [examples[place] for place in places]).tolist(), strict=True))
+    return [found[place] for place in range(len(examples))]

@@ -90,9 +90,12 @@ def filed_labels():
 def labelled(folder):
     """The source and the marked turns of each conversation that has labels."""
     known = public.conversations(folder)
-    for entry in filed_labels():
+    for entry in (entry for entry in filed_labels() if entry["name"] in known):
         conversation = known[entry["name"]]
-        turns = [markup.Turn(role, text) for role, text in conversation["turns"][: entry["turns"]]]
+        turns = [
+            markup.Turn(role, text, unknown=frozenset({"subject"}))
+            for role, text in conversation["turns"][: entry["turns"]]
+        ]
         for place, start, end, labels, supports, values in entry["marks"]:
             turns[place].marks.append(markup.Mark(labels.split(), start, end, [], values, supports))
         for turn in turns:  # what was not shown has no labels

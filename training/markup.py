@@ -5,10 +5,9 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-KINDS = ["fact", "preference", "event", "instruction", "redline", "agreement", "promise"]
-TYPES = [*KINDS, "forget", "offrecord", "private", "exclude", "save", "secret", "quoted"]
-FLAGS = ["other", "core", "safety", "days", "weeks", "months", "change", "asked", "minor", "slip", "several"]
-KEYS = "name callme home employer occupation email phone birthday language".split()  # noqa: SIM905
+from memgraph.judges.local.labels import FLAGS, KEYS, LABELS, VETOES
+
+TYPES = {*LABELS, "secret"} - {*VETOES} | {"quoted"}
 ROLES = {"U: ": "user", "A: ": "assistant"}
 MARK = re.compile(r"\[\[([a-z ]+)\|(.*?)\]\](?!\])")
 INNER = re.compile(r"\{\{(.*?)\}\}|<<(.*?)>>")
@@ -22,6 +21,7 @@ class Mark:
     subjects: list[tuple[int, int]] = field(default_factory=list)
     values: list[tuple[int, int]] = field(default_factory=list)
     supports: list[tuple[int, int, int]] = field(default_factory=list)  # turn, start, end
+    kinds: tuple[str, ...] = ()  # where more than its first label would be right
 
 
 @dataclass
@@ -29,6 +29,9 @@ class Turn:
     role: str
     text: str = ""
     marks: list[Mark] = field(default_factory=list)
+    vetoes: tuple[str, ...] = VETOES  # the labels that would be right for what has no mark
+    unknown: frozenset[str] = frozenset()  # the flags and marks of which its file says nothing
+    is_loose: bool = False  # a mark may be less than a clause
 
 
 def add_words(turn: Turn, labels: list[str], words: str) -> Mark:
@@ -59,12 +62,12 @@ def check_labels(labels: list[str]) -> None:
         raise ValueError(f"unknown labels {labels}: the first is a type, and the rest are flags or keys")
 
 
-def parse(lines: list[str]) -> list[Turn]:
+def parse(lines: list[str], **traits: object) -> list[Turn]:
     turns: list[Turn] = []
     for line in lines:
         if line[:3] not in ROLES:
             raise ValueError("a line must start with 'U: ' or 'A: '")
-        turn = Turn(ROLES[line[:3]])
+        turn = Turn(ROLES[line[:3]], **traits)
         turns.append(turn)
         pieces = MARK.split(line[3:].replace("⏎", "\n").replace("\n", "\r"))
         for index in range(0, len(pieces) - 1, 3):

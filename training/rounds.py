@@ -4,95 +4,121 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from memgraph.judges.local.labels import RELATIONS, TARGETS
-from training import examples, judge
+from memgraph.judges.local.labels import RELATIONS
+from training import codes, corpus, encoding, judge, requests, variation
 from training.framing import Framer
 from training.network import Judge
 from training.trunk import TrunkStates
 
 
 class Round(NamedTuple):
-    builder: examples.Builder
-    public: Path | None
+    public: Path
     chance: Random
     tower: Judge
     states: TrunkStates
 
-
-def tidy_pairs(builder):
-    return examples.pairs(builder, "relations/*.tsv", coarse=True)
-
-
-def sentences_and_pairs(given):
-    """The single sentences and the tidy pairs, once."""
-    pairs = tidy_pairs(given.builder) + examples.pairs(given.builder, "lookalikes/*.tsv", coarse=True)
-    return [examples.sentences(given.builder) + pairs]
+    def share(self, rows, part):
+        return [row for row in rows if self.chance.random() < part]
 
 
-def conversation_epoch(given, public, pair_share=1.0):
-    """Every dialogue, and a share of the pairs and of the first round so that they are not forgotten."""
-    builder, chance = given.builder, given.chance
-    talk = examples.dialogues(builder, chance) + chance.sample(examples.sentences(builder), int(3_000 * pair_share))
-    talk += examples.assistant_sentences(builder, chance, 300) + examples.rambles(builder, chance, 300)
-    pairs = examples.pairs(builder, "pairs/*.tsv")
-    targets = [pair for pair in pairs if pair.label == ("target",)]
-    relations = [pair for pair in pairs if pair.label[0] in RELATIONS]
-    pairs += examples.strangers(targets, chance, 400, "spared") + examples.strangers(relations, chance, 400, "distinct")
-    pairs += chance.sample(tidy_pairs(builder), 4_000)
-    pairs = [pair for pair in pairs if chance.random() < pair_share * (1.5 if pair.label[0] in TARGETS else 1)]
-    return examples.chained(talk, chance) + pairs + chance.sample(public, len(public) // 3)
+def talk(given, *, real, short, long=1.0):
+    """These shares of the public conversations, of the short written ones and of the long written ones."""
+    chance, framer = given.chance, Framer(given.chance)
+    public = [turns for _, turns in given.share(corpus.labelled(given.public), real)]
+    public += given.share(corpus.task_prompts(given.public), 0.35 * real)
+    public = [turns if chance.random() < 0.1 else variation.with_short_replies(turns) for turns in public]
+
+    written = []
+    for turns in given.share(corpus.conversations(), long):
+        written += variation.apart(turns) if chance.random() < 0.4 else [turns]
+    written += given.share(corpus.dialogues(), 1.6 * short) + given.share(corpus.single_sentences(), short)
+    written += framer.dialogues(150) + framer.templated(2) + framer.material(350)
+    written += framer.requests(corpus.forgetting(), 1_200) + codes.messages(chance, 2)
+    written += requests.taken_back(corpus.conversations() + framer.dialogues(150), chance)
+
+    written += variation.after_a_fact(corpus.conversations() + corpus.dialogues() + framer.dialogues(300), chance, 800)
+
+    plain = list(filter(variation.is_plain, written))
+    written += variation.compounds(plain, chance, 900) + variation.behind_headers(plain, chance, 200)
+    written += variation.group_chats(plain, chance, 200) + variation.in_replies(plain, chance, 200)
+    shapes = [shape for turns in (*written, *public) for shape in variation.varied(turns, chance)]
+    return variation.encoded(shapes, chance)
 
 
-def conversations(given):
-    public = examples.public_negatives(given.builder, given.public, given.chance)
-    return [conversation_epoch(given, public) for _ in range(3)]
+def strangers(rows, chance, count, label):
+    """Statements from different rows, which have nothing to do with each other."""
+    drawn = ((chance.choice(rows), chance.choice(rows)) for _ in range(count))
+    return [(label, first[1], second[2]) for first, second in drawn if first[1] != second[1]]
+
+
+def comparisons(given, *, natural, tidy):
+    chance, framer, statements = given.chance, Framer(given.chance), corpus.statements(given.public)
+    rows = given.share([row for group in corpus.groups() for row in group], natural)
+    rows += given.share(corpus.pairs(), max(tidy, natural / 2))
+    changes = [row for row in rows if row[0] in RELATIONS]
+    rows += strangers(corpus.forgetting(), chance, 300, "spared") + strangers(changes, chance, 400, "distinct")
+    rows += strangers([("", text, text) for text in statements], chance, 300, "distinct")
+    rows += variation.compound_pairs(changes, chance, 700) + requests.literal(statements, chance, 800)
+    memories = sorted({memory for group in corpus.groups(pattern="forget-*") for _, memory, _ in group})
+    rows += requests.literal(memories, chance, 3_000) + requests.swapped(
+        corpus.groups(pattern="forget-*"), chance, 1_500
+    )
+    rows += given.share(corpus.tidy_pairs(), tidy) + framer.pairs(200) + framer.templated_pairs(6)
+    return [encoding.pair(*row) for row in rows]
+
+
+def hardest(given, examples, part):
+    """Those that the model gets most wrong, but for the very worst, whose labels are often the mistake."""
+    losses = judge.scored(given.tower, given.states, examples)
+    ranked = sorted(range(len(examples)), key=lambda place: -losses[place] / judge.length(examples[place]) ** 0.5)
+    return [examples[place] for place in ranked[len(ranked) // 400 : int(len(ranked) * part)]]
+
+
+def false_changes(given):
+    """The real pairs that the model would most readily take for a change."""
+    return hardest(given, [encoding.pair(*row) for row in given.share(corpus.bystanders(given.public), 0.4)], 0.04)
+
+
+def everything(given):
+    return [talk(given, real=1, short=0.5) + comparisons(given, natural=1, tidy=0.5) for _ in range(2)]
+
+
+def mostly_written(given):
+    return [talk(given, real=0.3, short=0.35) + comparisons(given, natural=1, tidy=0.6) for _ in range(3)]
+
+
+def messy(given):
+    return [talk(given, real=0.45, short=0.25) + comparisons(given, natural=0.5, tidy=0.2) for _ in range(3)]
 
 
 def errors(given):
-    """More of the conversations, and in every epoch the real text that the model still gets most wrong."""
-    public = examples.public_negatives(given.builder, given.public, given.chance)
-    given.states.prepare(turn.ids for turns in public for turn in turns)
-    # The very worst are the prompts that do say something lasting.
-    mined = judge.hardest(given.tower, given.states, public, 280)[30:]
-    framer = Framer(given.builder, given.chance)
-    return [
-        conversation_epoch(given, public[epoch % 2 :: 2], pair_share=0.35)
-        + mined
-        + framer.dialogues(200)
-        + framer.pairs(350)
-        for epoch in range(4)
-    ]
-
-
-def comparisons(given):
-    """Every pair once more, since the rounds before see few of them, with the templates and one epoch of the rest."""
-    builder, chance = given.builder, given.chance
-    public = examples.public_negatives(builder, given.public, chance)
-    pairs = tidy_pairs(builder) + examples.pairs(builder, "lookalikes/*.tsv", coarse=True)
-    pairs += [pair for pair in examples.pairs(builder, "pairs/*.tsv") if chance.random() < 0.6]
-    framer = Framer(builder, chance)
-    framed = framer.dialogues(200) + framer.templated(9) + framer.requests(500) + framer.pairs(400)
-    return [pairs + framed + conversation_epoch(given, public[::2], pair_share=0.3)]
+    mined = false_changes(given)
+    return [talk(given, real=0.35, short=0.2) + comparisons(given, natural=0.9, tidy=0.15) + mined for _ in range(3)]
 
 
 def settling(given):
-    """A last, gentle pass over a sample of everything."""
-    builder, chance = given.builder, given.chance
-    public = examples.public_negatives(builder, given.public, chance)
-    everything = conversation_epoch(given, public, pair_share=0.3) + chance.sample(tidy_pairs(builder), 3_000)
-    framer = Framer(builder, chance)
+    """A gentle pass over a sample of everything, with the written conversations that are still misread."""
+    written = list(filter(None, map(encoding.conversation, corpus.conversations())))
+    mined = hardest(given, written, 0.12)
     return [
-        framer.templated(5)
-        + framer.templated_pairs(14)
-        + framer.pairs(200)
-        + chance.sample(everything, len(everything) // 4)
+        talk(given, real=0.25, short=0.12, long=0.4) + comparisons(given, natural=0.2, tidy=0.08) + mined
+        for _ in range(2)
     ]
 
 
+def short_messages(given):
+    """The short dialogues and the templates once more, since the rounds before see few of them."""
+    framer = Framer(given.chance)
+    framed = variation.encoded(framer.templated(6) + framer.dialogues(250), given.chance)
+    topics = [encoding.pair(*row) for group in corpus.groups(pattern="topics-*") for row in group]
+    return [talk(given, real=0.15, short=0.5, long=0.2) + comparisons(given, natural=0.1, tidy=0.15) + framed + topics]
+
+
 ROUNDS = {
-    "sentences": (sentences_and_pairs, 1.5e-4),
-    "conversations": (conversations, 2e-4),
-    "errors": (errors, 2.5e-4),
-    "comparisons": (comparisons, 1.8e-4),
-    "settling": (settling, 6e-5),
+    "everything": (everything, 3e-4),
+    "written": (mostly_written, 2.2e-4),
+    "messy": (messy, 2e-4),
+    "errors": (errors, 1.5e-4),
+    "settling": (settling, 8e-5),
+    "short": (short_messages, 7e-5),
 }

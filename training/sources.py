@@ -1,6 +1,5 @@
 """Reads the training files, and leaves out whatever a scoring set holds."""
 
-import gzip
 import json
 import re
 import zlib
@@ -9,7 +8,6 @@ from pathlib import Path
 
 DATA = Path(__file__).with_name("data")
 HELD_OUT = Path(__file__).parent.parent / "benchmarks" / "heldout"
-TRAINABLE = {"arena-hard", "oasst", "self-instruct", "taskmaster", "crosswoz", "lccc"}
 
 
 def plain(text):
@@ -23,7 +21,11 @@ def table(pattern):
 @cache
 def held_out_messages():
     files = [*HELD_OUT.glob("gate-*.tsv"), *HELD_OUT.glob("forget-*.tsv"), *HELD_OUT.glob("secrets-*.tsv")]
-    return {plain(line.split("\t")[-1]) for path in files for line in path.read_text("utf-8").splitlines()[1:]}
+    said = [line.split("\t")[-1] for path in files for line in path.read_text("utf-8").splitlines()[1:]]
+    cases = map(json.loads, (HELD_OUT.parent / "dialogues" / "test.jsonl").read_text("utf-8").splitlines())
+    turns = (turn for case in cases for thread in case["threads"] for turn in thread["turns"])
+    said += [text for role, text in turns if role == "user" and len(text.encode()) > 24]
+    return set(map(plain, said))
 
 
 @cache
@@ -32,14 +34,10 @@ def held_out_pairs():
     return {frozenset(map(plain, line.split("\t")[1:])) for line in lines}
 
 
-def is_scored(conversation):
-    """A third of the public conversations is kept for scoring."""
-    return zlib.crc32(conversation["turns"][0][1].encode()) % 3 == 0
+def is_scored_pair(older, newer):
+    return frozenset(map(plain, (older, newer))) in held_out_pairs()
 
 
-def public(folder):
-    """The conversations that may be trained on."""
-    for name in ("requests", "service", "chat") if folder else ():
-        for conversation in json.loads(gzip.decompress((folder / name / f"{name}.json.gz").read_bytes())):
-            if conversation["source"] in TRAINABLE and not is_scored(conversation):
-                yield conversation
+def is_for_tuning(text):
+    """One in twenty is not trained on, so that thresholds can be chosen on it."""
+    return zlib.crc32(text.encode()) % 20 == 0

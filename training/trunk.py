@@ -43,7 +43,9 @@ class TrunkStates:
         missing = list(set(wanted) - self._states.keys())
         for batch in tqdm(list(by_length(missing, lambda ids: len(ids) + 2, BATCH_TOKENS)), "trunk", mininterval=30):
             words = [torch.from_numpy(self._vocabulary.vectors(ids)) for ids in batch]
-            for ids, states in zip(batch, self._trunk(pad(words), presence(words)), strict=True):
+            with torch.autocast("cpu", torch.bfloat16):
+                outputs = self._trunk(pad(words), presence(words))
+            for ids, states in zip(batch, outputs, strict=True):
                 self._states[ids] = states[: len(ids) + 2].half()
         if missing:
             part = self._path / f"states-{len(list(self._path.glob('states-*.pt')))}.pt"

@@ -51,6 +51,9 @@ class Language:
     filler: re.Pattern[str]  # words that frame a statement without adding to it
     negation: re.Pattern[str]
     joiners: str  # words before which a clause may begin, as alternatives of a pattern
+    lead_ins: str  # and words after which one may
+    continuations: str  # and words that go on with the clause before them, comma or no comma
+    titles: str  # abbreviations that a name follows
     abbreviations: str  # those whose full stop need not end a sentence
     dates: Sequence[DateRule]  # earlier rules win where two overlap
     deadlines: Sequence[DateRule]  # read only in what is known to hold for a while
@@ -62,5 +65,5 @@ class Language:
     # Statements with a question that each answers. Across pairs, nothing is related.
     probes: Sequence[tuple[str, str]]
     profile_requests: Sequence[str]
-    # Samples of a request not to keep a message, a conversation or a topic, and of one that only points at a memory.
+    # Samples of a request not to keep a message, a conversation, a topic or anything, and of one that only points.
     opt_outs: Mapping[str, Sequence[str]]

@@ -8,6 +8,7 @@ from memgraph.language.words import is_common
 from memgraph.language.zh import is_han
 
 _PIECE = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+_DIRECTIONS = {"on", "off", "up", "down", "in", "out", *"上下前后内外"}  # small words with an opposite
 _ALIKE, _PARALLEL = 0.6, 0.35
 
 
@@ -18,7 +19,7 @@ def contrasts(first: str, second: str) -> bool:
     old, new = _pieces(first), _pieces(second)
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     if matcher.ratio() < _ALIKE:
-        return False
+        return sorted(old) == sorted(new) and sum(a != b for a, b in zip(old, new, strict=True)) == 2  # roles swapped
     changes = [(old[a:b], new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"]
     swaps = [pair for pair in changes if all(map(_has_weight, pair))]
     is_reordered = old != new and sorted(old) == sorted(new)
@@ -66,4 +67,4 @@ def _has_own_name(text: str, other: str) -> bool:
 
 
 def _has_weight(pieces: list[str]) -> bool:
-    return any(len(piece) > 4 or details(piece) for piece in pieces)
+    return any(len(piece) > 4 or piece in _DIRECTIONS or details(piece) for piece in pieces)

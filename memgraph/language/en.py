@@ -150,7 +150,11 @@ LANGUAGE = Language(
         r"|hates?|dislikes?|detests?|loathes?|avoids?)\b"
     ),
     joiners="and|but|so|because|bc|cuz|coz|plus|also|btw|anyways?|oh",
-    abbreviations="mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc|approx|apt|ave|rd|inc|ltd|dept|ext|oz|lbs?|ft|jan|feb|aug|sept?|oct|nov|dec",
+    lead_ins=r"\b(?:(?:remember|in mind|n.?t forget)(?: that)?|note that|the record|fyi|ugh|ok|lol|hey|actually) ",
+    continuations=r"(?:which|whom?|whose|that(?!['’]?s\b)|as|since|(?:al)?though|while|whereas|including|especially"
+    r"|except|unless|until|rather|n?or|for|with|without|to|from|like|this time)\b",
+    titles="mrs?|ms|dr|prof|sgt|capt|rev",
+    abbreviations="co|st|mt|jr|sr|vs|etc|approx|apt|ave|rd|inc|ltd|dept|ext|oz|lbs?|ft|jan|feb|aug|sept?|oct|nov|dec",
     dates=_DATES,
     deadlines=_DEADLINES,
     ages=re.compile(
@@ -245,6 +249,7 @@ LANGUAGE = Language(
         ],
         "conversation": ["Don't remember this conversation.", "Keep this whole chat private.", "Incognito session."],
         "pointing": ["Delete that one from your memory.", "Remove the first note.", "Forget the last one."],
+        "everything": ["Forget all that you know of me.", "Clear your whole memory."],
         "topic": ["Never store anything about my family.", "From now on, keep no notes on my health or money."],
     },
 )

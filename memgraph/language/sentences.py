@@ -12,17 +12,23 @@ _CLOSERS = "\"'”’)）」』》*"
 _END = re.compile(rf"(?:[.!?…]+[{_CLOSERS}]*(?=\s|[{_HAN}])|[。！？]+[{_CLOSERS}]*|\n)\s*")
 _SHORT_FORMS = "|".join(language.abbreviations for language in LANGUAGES if language.abbreviations)
 _ABBREVIATED = re.compile(rf"(?:(?<![\w'’])(?:{_SHORT_FORMS}|(?-i:[A-Z])|(?:[a-z]\.)+[a-z])|^\s*\d\d?)$", re.I | re.M)
+_TITLES = "|".join(language.titles for language in LANGUAGES if language.titles)
+_TITLE = re.compile(rf"(?<![\w'’])(?:{_TITLES})\. *$", re.IGNORECASE)
+_CONTINUES = re.compile("|".join(language.continuations for language in LANGUAGES), re.IGNORECASE)
 _JOINERS = "|".join(language.joiners for language in LANGUAGES)
+_LEAD_INS = "|".join(language.lead_ins for language in LANGUAGES)
 _PAUSE = re.compile(
-    rf"[,;:.!?…][{_CLOSERS}]*\s+|[，；：]\s*|\s[-–]+\s+|—+\s*|\n\s*"
-    rf"|(?<=\s)(?=(?:{_JOINERS})[\s,])"
+    rf"[,;:.!?…][{_CLOSERS}]*\s+|[，；：]\s*|\s[-–]+\s+|—+\s*|\s(?=\()|(?=（)|\n\s*"
+    rf"|(?<=\s)(?=(?:{_JOINERS})[\s,])|{_LEAD_INS}"
     # In Chinese a comma needs no space after it, and a space can stand for a comma.
     rf"|(?<=[{_HAN}])[,;:~～ ]\s*|[,;: ](?=[{_HAN}])",
     re.IGNORECASE,
 )
 _LEADING = re.compile(
-    rf"(?:[\s,;:，；：、.。!！*•>–—]|-(?!\d)|\d\d?[.)、](?!\d)|(?:{_JOINERS})(?=[\s,，]))*", re.IGNORECASE
+    rf"(?:[\s,;:，；：、。!！*•>–—]|\.(?![A-Za-z\d])|-(?!\d)|\d\d?[.)、](?!\d)|(?:{_JOINERS})(?=[\s,，]))*",
+    re.IGNORECASE,
 )
+_AROUND_A_FOREIGN_WORD = re.compile(rf"[{_HAN}] [A-Za-z\d]|[A-Za-z] [{_HAN}]")
 _TRAILING = " \t\r\n,;:，；：、-–—"
 _WRAPPED_LINE = 60  # characters: a line this long may have been broken by an editor
 
@@ -37,11 +43,15 @@ class Sentence(NamedTuple):
         return list(pairwise((self.start, *self.pauses, self.end)))
 
 
-def sentences(text: str) -> list[Sentence]:
+def sentences(text: str, start: int = 0) -> list[Sentence]:
     """Together they hold every character after the leading spaces. A line is a sentence too."""
-    ends = [found.end() for found in _END.finditer(text) if _ends_a_sentence(text, found)]
-    spans = pairwise([len(text) - len(text.lstrip()), *ends, len(text)])
-    return [Sentence(start, end, _pauses(text, start, end)) for start, end in spans if text[start:end].strip()]
+    return [Sentence(*span, _pauses(text, *span)) for span in sentence_spans(text, start)]
+
+
+def sentence_spans(text: str, start: int = 0) -> list[Span]:
+    ends = [found.end() for found in _END.finditer(text, start) if _ends_a_sentence(text, found)]
+    spans = pairwise([len(text) - len(text[start:].lstrip()), *ends, len(text)])
+    return [span for span in spans if text[slice(*span)].strip()]
 
 
 def bare(text: str, span: Span) -> Span:
@@ -50,6 +60,14 @@ def bare(text: str, span: Span) -> Span:
     lead = _LEADING.match(text, start, end)
     start = lead.end() if lead else start
     return start, start + len(text[start:end].rstrip(_TRAILING))
+
+
+def is_dependent(text: str, clause_start: int) -> bool:
+    """Whether the words from here on belong, by their grammar or their spacing, to those before them."""
+    gap = text[max(clause_start - 2, 0) : clause_start + 1]
+    return bool(
+        text[clause_start] in "(（" or _CONTINUES.match(text, clause_start) or _AROUND_A_FOREIGN_WORD.fullmatch(gap)
+    )
 
 
 def _ends_a_sentence(text: str, end: re.Match[str]) -> bool:
@@ -61,7 +79,7 @@ def _ends_a_sentence(text: str, end: re.Match[str]) -> bool:
     if "\n" in end[0]:
         return True
     if mark == ".":
-        return not _ABBREVIATED.search(before)
+        return not (_ABBREVIATED.search(before) or _TITLE.search(before + mark))
     return not (runs_on and (mark[-1] in _CLOSERS or mark.endswith(("..", "…"))))
 
 
@@ -69,6 +87,6 @@ def _pauses(text: str, start: int, end: int) -> tuple[int, ...]:
     found: list[int] = []
     for pause in _PAUSE.finditer(text, start, end):
         first, last = bare(text, (found[-1] if found else start, pause.end()))
-        if first < last and pause.end() < end:
+        if first < last and pause.end() < end and not _TITLE.search(text, max(start, last - 6), pause.end()):
             found.append(pause.end())
     return tuple(found)

@@ -10,11 +10,12 @@ from memgraph.errors import LimitError, ModelError
 from memgraph.judges.local import labels
 from memgraph.judges.protocol import Conversation, Finding, ForgetRequest, Rejection, Turn
 from memgraph.language.secrets import redact, without
-from memgraph.records import Record
+from memgraph.records import NEVER_STORE, Record
 from memgraph.session import Session, State
 from memgraph.steps import Steps
 from memgraph.storage import neighbours
 from memgraph.storage.neighbours import Probe
+from memgraph.storage.view import View
 from memgraph.write import decisions, hiding
 from memgraph.write.intake import TURNS_BEFORE, take_in
 from memgraph.write.plain_requests import with_plain_requests
@@ -133,7 +134,10 @@ def _judge(
     session: Session, conversation: Conversation, batch: Sequence[Exchange], work: Work
 ) -> Steps[tuple[Conversation, list[Finding]]]:
     setup = session.setup
-    if not setup.is_local:
+    if setup.is_local:  # it compares with other memories later, one at a time
+        rules = _rules((yield from session.repository.view()), conversation)
+        conversation = Conversation(conversation.turns, [rule for rule in rules if rule.reason == NEVER_STORE])
+    else:
         conversation = Conversation(conversation.turns, (yield from _related(session, conversation, batch)))
     return conversation, (yield from setup.judge.extract(conversation, work.progress.usage))
 
@@ -150,9 +154,12 @@ def _related(session: Session, conversation: Conversation, batch: Sequence[Excha
     found += [near[place] for place in range(_MOST_RELATED) for near in ranked if place < len(near)]
     records = {v.record.id: v.record for v in found if v.record.status != "superseded" and v.record.kind != "episode"}
     chosen = list(records.values())[: _MOST_RELATED + 2 * (len(texts) - 1)]
-    rules = [v.record for v in neighbours.rules(view, _MOST_RULES, conversation.turns[-1].at.timestamp())]
-    shown = {record.id: record for record in (*chosen, *rules)}
+    shown = {record.id: record for record in (*chosen, *_rules(view, conversation))}
     return sorted(shown.values(), key=lambda record: (record.said_at, record.text))
+
+
+def _rules(view: View, conversation: Conversation) -> list[Record]:
+    return [version.record for version in neighbours.rules(view, _MOST_RULES, conversation.turns[-1].at.timestamp())]
 
 
 def _of(exchange: Exchange, findings: Sequence[Finding], conversation: Conversation) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Work out what a request to forget deletes. When that is unclear, it deletes nothing."""
 
 from memgraph import limits
+from memgraph.judges.local import witness
 from memgraph.language.terms import content_words
 from memgraph.records import EPISODE, Record
 from memgraph.storage import deletion
@@ -8,6 +9,8 @@ from memgraph.storage.fold import Version
 from memgraph.write import decisions
 from memgraph.write.comparing import Comparison
 from memgraph.write.work import Candidate, Request, Work
+
+_SAME_REQUEST, _CLEARLY_NEARER = 0.58, 0.05  # cosines
 
 
 def resolve_request(request: Request, work: Work, comparison: Comparison) -> None:
@@ -22,8 +25,7 @@ def resolve_request(request: Request, work: Work, comparison: Comparison) -> Non
     meant = {r.id for r in stored if r.kind != EPISODE} | {c.memory for c in unstored if c.kind != EPISODE}
 
     if not (stored or unstored):
-        why = "no memory clearly matches it" if request.topic else "it is unclear what it refers to"
-        return work.settle(request, decisions.not_deleted(request, why))
+        return work.settle(request, decisions.not_deleted(request, _why_nothing_matches(request)))
     if len(meant) > limits.FORGOTTEN_AT_ONCE:
         why = f"it is unclear which of {len(meant)} memories it means"
         return work.settle(request, decisions.not_deleted(request, why))
@@ -33,6 +35,14 @@ def resolve_request(request: Request, work: Work, comparison: Comparison) -> Non
     request.spared = len({comparison.view.resolve(name) for name in request.targets} - meant - names)
     _withdraw_echoes(work, request, stored)
     return withdraw(work, earlier, unstored)
+
+
+def _why_nothing_matches(request: Request) -> str:
+    likeness = witness.closeness_to_opt_outs(request.source.quote)
+    names_nothing = max(likeness["pointing"], likeness["everything"]) >= _SAME_REQUEST
+    if names_nothing and likeness["everything"] >= likeness["pointing"] + _CLEARLY_NEARER:
+        return "it seems to mean everything, which only erase deletes"
+    return "no memory clearly matches it" if request.topic and not names_nothing else "it is unclear what it refers to"
 
 
 def resolve_privacy(request: Request, work: Work, comparison: Comparison) -> None:

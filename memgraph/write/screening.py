@@ -8,11 +8,10 @@ from memgraph.judges.local.screening import Screened, screen
 from memgraph.judges.protocol import Turn
 from memgraph.language.dates import local_moment, moment
 from memgraph.language.secrets import redact, secrets_in
-from memgraph.language.terms import clipped
 from memgraph.messages import Said, around, latest_turn
 from memgraph.storage.markers import Heard
 from memgraph.write.intake import Intake
-from memgraph.write.waiting import JUDGED_CHARS
+from memgraph.write.waiting import to_read
 
 _REPLIES = 8  # of one exchange, counted from its end
 _ECHOED_CHARS = 2_000
@@ -103,6 +102,6 @@ def read_latest_turn(said: Sequence[Said]) -> list[Screened]:
 def _readable(said: Sequence[Said]) -> Iterator[tuple[Said, str, list[tuple[str, str]]]]:
     before: list[tuple[str, str]] = []
     for one in said:
-        if text := clipped(one.text, JUDGED_CHARS):
+        if text := to_read(one):
             yield one, text, before
             before = [*before, (one.role, text)][-TURNS_BEFORE:]

@@ -6,13 +6,14 @@ A copy of each goes under `memory_waiting`, since the history may be trimmed bef
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
+from memgraph import limits
+from memgraph.judges.local.skimming import JUDGED_CHARS, abridged
 from memgraph.language.dates import moment
 from memgraph.language.secrets import redact
 from memgraph.language.terms import clipped
 from memgraph.messages import Said, around, convert, latest_turn, speech
 from memgraph.session import Session, State, Update
 
-JUDGED_CHARS = 12_000  # of one message
 _CONTEXT_TURNS = 2
 
 
@@ -46,6 +47,12 @@ def _without(said: list[Said], private: Collection[str]) -> list[Said]:
     return kept
 
 
+def to_read(one: Said) -> str:
+    """As much of it as a judge gets. Nothing is spent on the middle of a reply, or of what will be refused."""
+    is_skimmed = one.role == "user" and len(one.text) <= limits.MESSAGE_CHARS
+    return abridged(one.text) if is_skimmed else clipped(one.text, JUDGED_CHARS)
+
+
 def kept_private(session: Session, state: State) -> Update:
     """A private run names the messages that it sees, so that no later run stores them. What was waiting still waits."""
     if not session.is_private:
@@ -58,7 +65,7 @@ def kept_private(session: Session, state: State) -> Update:
 def waiting(label: str, said: Sequence[Said], pending: Mapping[str, str]) -> dict[str, object]:
     """One memory's entry in `memory_waiting`."""
     copies = (
-        replace(one, text=redact(clipped(one.text, JUDGED_CHARS)), at=one.at and str(one.at), is_context=False)
+        replace(one, text=redact(to_read(one)), at=one.at and str(one.at), is_context=False)
         for one in around(said, pending, _CONTEXT_TURNS)
     )
     return {label: {"pending": dict(pending), "said": list(map(asdict, copies))} if pending else {}}

@@ -21,7 +21,7 @@ _CACHED_TOKENS, _CACHED_SECONDS = 8_000, 600
 
 
 class Part(NamedTuple):
-    """A stretch of one turn. Parts of the same turn share its number."""
+    """A sentence, or a stretch of one. Parts of the same turn share its number."""
 
     ids: Ids
     turn: int
@@ -29,7 +29,10 @@ class Part(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    tokens: Floats
+    """All but `pair` have a row for each token."""
+
+    pieces: Floats
+    marks: Floats
     asks: Floats
     offers: Floats
     pair: Floats
@@ -61,15 +64,19 @@ class Model:
         return np.asarray(self._run("embedder", states=states, present=np.ones(states.shape[:2], bool))[0][0])
 
     def judge(self, parts: Sequence[Part]) -> Outputs:
-        """Each part has a row for its start and its end as well as for its tokens."""
-        sizes = [len(part.ids) + 2 for part in parts]
-        outputs = self._run(
+        """Reads them all in one run. Each brings the row for its start, and not the one for its end."""
+        places = np.repeat(np.arange(len(parts), dtype=np.int64), [len(part.ids) + 1 for part in parts])
+        *rows, pair = self._run(
             "judge",
-            states=np.concatenate([self._trunk(part.ids) for part in parts])[None],
-            turns=np.repeat(np.array([part.turn for part in parts], np.int64), sizes)[None],
-            roles=np.repeat(np.array([ROLES.index(part.role) for part in parts], np.int64), sizes)[None],
+            states=np.concatenate([self._trunk(part.ids)[:-1] for part in parts])[None],
+            places=places[None],
+            matches=matches([part.ids for part in parts], is_pair=parts[0].role == "older")[None],
+            turns=np.array([[part.turn for part in parts]], np.int64),
+            roles=np.array([[ROLES.index(part.role) for part in parts]], np.int64),
         )
-        return Outputs(*(output[0] for output in outputs))
+        is_token = np.diff(places, prepend=-1) == 0
+        pieces, marks, asks, offers = (output[0][is_token] for output in rows)
+        return Outputs(pieces, marks, asks, offers, pair[0])
 
     def remembered(self, key: object) -> Any:
         with self._lock:
@@ -80,7 +87,7 @@ class Model:
             self._readings[key] = reading
 
     def _trunk(self, ids: Ids) -> Floats:
-        """The frozen layers read a text alone, so the judge, its pairs and the embedder share the result."""
+        """The frozen layers read a sentence alone, so the judge, its pairs and the embedder share the result."""
         with self._lock:
             states = self._states.get(ids)
         if states is None:
@@ -95,6 +102,12 @@ class Model:
             if name not in self._sessions:
                 self._sessions[name] = _session(name)
         return list(self._sessions[name].run(None, inputs))
+
+
+def matches(parts: Sequence[Ids], *, is_pair: bool) -> Floats:
+    """For each row: whether its token also stands in the other half of a pair."""
+    shared = set(parts[0]) & set(parts[1]) if is_pair else set()
+    return np.array([token in shared for ids in parts for token in (None, *ids)], np.float32)
 
 
 def _session(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Judges how a statement, or a request to forget, stands to each memory near it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,16 +9,18 @@ from memgraph.judges.local import witness
 from memgraph.judges.local.labels import RELATIONS, TARGETS
 from memgraph.judges.local.model import Floats, Part, model, softmax
 from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
-from memgraph.language.contrast import contrasts
+from memgraph.language.contrast import contrasts, differ_in_one_place, name_different_things
 from memgraph.language.known import names_of_key
 from memgraph.language.terms import details, fingerprint
-from memgraph.records import Note, Record
+from memgraph.records import EPISODE, Note, Record
 
 # The worse the mistake, the more certainty a step needs.
-LINK, MERGE, RETIRE = 0.4, 0.8, 0.94
-RETIRE_PINNED = 0.97
-RETIRE_SAME_KEY = 0.1  # the two have already been read as values of one attribute
-DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 1.5, 12.0, 0.3  # in log-odds, but for the cosine
+LINK, MERGE, RETIRE = 0.4, 0.93, 0.93
+RETIRE_PINNED, RETIRE_UNANNOUNCED, _TELLS_OF_CHANGE = 0.97, 0.99, 0.5
+RETIRE_SAME_KEY = 0.85  # the two have already been read as values of one attribute
+DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 0.5, 4.0, 0.3  # in log-odds, but for the cosine
+EXCLUDED = -1.0  # in log-odds
+_PLAINLY_AIMED = 3.5
 _PAIR_TOKENS = 64
 
 
@@ -29,7 +32,7 @@ class _Aim(NamedTuple):
     total: float
 
 
-_BEHIND = _Aim(2.0, 1.5, 1.0)  # how far a target may fall short of the best
+_BEHIND = _Aim(2.0, 0.5, 1.0)  # how far a target may fall short of the best
 
 
 def relate(question: Question) -> Verdict:
@@ -38,25 +41,52 @@ def relate(question: Question) -> Verdict:
         return Verdict(same=_targets(subject, question))
     same, corrects, may_correct = [], [], []
     for position, record in enumerate(question.neighbours):
-        repeats, outdates = odds_of(subject, question.at, record)
-        is_keyed_alike, seems_same = shares_key(subject, record), repeats >= MERGE
+        odds = _relation(subject, question.at, record)
+        is_keyed_alike, seems_same = shares_key(subject, record), odds["same"] >= MERGE
         if shares_value(subject, record) or (seems_same and not contrasts(subject.quote.text, as_said(record))):
             same.append(position)
-        elif outdates >= (RETIRE_SAME_KEY if is_keyed_alike else RETIRE_PINNED if record.pinned else RETIRE):
+        elif _retires(subject, record, odds["update"] + odds["ended"]):
             corrects.append(position)
-        elif outdates >= LINK or is_keyed_alike or seems_same:
+        elif odds["update"] + odds["ended"] + odds["partly"] >= LINK or is_keyed_alike or seems_same:
             may_correct.append(position)
     return Verdict(same, corrects, may_correct)
 
 
+def _retires(statement: Statement, record: Record, outdates: float) -> bool:
+    """Keeping both, dated, is a good answer. So it takes near certainty, unless something else speaks for a change."""
+    said = statement.quote.text
+    if shares_key(statement, record) or (statement.corrects_slip and _borrows_from(statement, record)):
+        needed = RETIRE_SAME_KEY
+    elif outdates < RETIRE:
+        return False
+    elif witness.tells_of_change(said) >= _TELLS_OF_CHANGE or _has_another_value(statement, record):
+        needed = RETIRE_PINNED if record.pinned else RETIRE
+    elif record.key:
+        return False  # only the user's own next value, or word of a change, ends a key's
+    else:
+        needed = RETIRE_UNANNOUNCED
+    return outdates >= needed and not witness.holds_several_facts(_own_words(record))
+
+
+def _has_another_value(statement: Statement, record: Record) -> bool:
+    """One sentence with another value in it. With another name in it, it may be about someone else."""
+    before, now = _own_words(record), statement.quote.text
+    return differ_in_one_place(before, now) and not name_different_things(before, now)
+
+
 def odds_of(statement: Statement, at: datetime, record: Record) -> tuple[float, float]:
-    """That the statement says the same as the record, and that it outdates it."""
-    odds = dict(zip(RELATIONS, _relation(statement, at, record).tolist(), strict=True))
-    return odds["same"], odds["update"] + odds["ended"]
+    """That the statement says the same as the record, and that it outdates some of it."""
+    odds = _relation(statement, at, record)
+    return odds["same"], odds["update"] + odds["ended"] + odds["partly"]
+
+
+def falls_under(rule: str, text: str) -> bool:
+    """Whether the text is on a subject that the rule forbids to store."""
+    return _aim(rule, text).reading >= EXCLUDED
 
 
 def is_aimed_at(request: str, record: Record) -> bool:
-    return _aim(request, as_said(record)).total >= DELETE
+    return _aim(request, as_said(record)).total >= _PLAINLY_AIMED
 
 
 def shares_key(note: Note, record: Record) -> bool:
@@ -78,14 +108,27 @@ def as_said(record: Record) -> str:
     return source.quote if source.quote and not source.context and not record.distilled else record.text
 
 
-def _relation(statement: Statement, at: datetime, record: Record) -> Floats:
+def _borrows_from(statement: Statement, record: Record) -> bool:
+    return any(quote.message_id == record.sources[0].message_id for quote in statement.context)
+
+
+def _own_words(record: Record) -> str:
+    source = record.sources[0]
+    return source.quote if source.quote and not record.distilled else record.text
+
+
+def _relation(statement: Statement, at: datetime, record: Record) -> dict[str, float]:
     known, said = as_said(record), statement.text if statement.context else statement.quote.text
     # Two facts that borrow the same words would look like one.
     lent = {quote.text for quote in statement.context} & {source.quote for source in record.sources[0].context}
-    is_source = any(quote.message_id == record.sources[0].message_id for quote in statement.context)
+    is_source = _borrows_from(statement, record) and not statement.corrects_slip
     texts = [record.sources[0].quote or known, statement.quote.text] if lent or is_source else [known, said]
     older, newer = texts if record.said_at <= at else reversed(texts)
-    return softmax(_logits(older, newer, "newer")[: len(RELATIONS)])
+    return relation_of(older, newer)
+
+
+def relation_of(older: str, newer: str) -> dict[str, float]:
+    return dict(zip(RELATIONS, softmax(_logits(older, newer, "newer")[: len(RELATIONS)]).tolist(), strict=True))
 
 
 def _targets(request: ForgetRequest, question: Question) -> list[int]:
@@ -94,10 +137,16 @@ def _targets(request: ForgetRequest, question: Question) -> list[int]:
     likely = [position for position, aim in enumerate(aims) if aim.total >= DELETE]
     if not likely or len(likely) > limits.FORGOTTEN_AT_ONCE:
         return likely  # too many are refused as a whole
-    best = _Aim(*(max(aims[position][part] for position in likely) for part in range(3)))
+    # An episode holds its facts' words too, so each sort is ranked by itself.
+    episodes = [position for position in likely if question.neighbours[position].kind == EPISODE]
+    return sorted(_near_the_best(aims, episodes) + _near_the_best(aims, [one for one in likely if one not in episodes]))
+
+
+def _near_the_best(aims: Sequence[_Aim], among: Sequence[int]) -> list[int]:
+    best = max((aims[position] for position in among), key=lambda aim: aim.total, default=_BEHIND)
     return [
         position
-        for position in likely
+        for position in among
         if all(top - own <= behind for top, own, behind in zip(best, aims[position], _BEHIND, strict=True))
     ]
 

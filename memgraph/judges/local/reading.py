@@ -1,143 +1,112 @@
-"""Reads one message after the turns before it, and gives the model's opinion of each word."""
+"""Reads one message after the turns before it, and gives the model's opinion of each clause."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from memgraph.judges.local.labels import FLAGS, KEYS, LABELS, MARKS, TURNS_BEFORE
-from memgraph.judges.local.model import WINDOW, Floats, Part, model, sigmoid, softmax
+from memgraph.judges.local import layout, words
+from memgraph.judges.local.clause import Clause, Support, made_whole
+from memgraph.judges.local.labels import FLAGS, KEYS, LABELS, MARKS, OPT_OUTS, TURNS_BEFORE
+from memgraph.judges.local.model import Part, model, sigmoid, softmax
 from memgraph.judges.local.vocabulary import Tokens
+from memgraph.language.sentences import bare
 from memgraph.records import digest
 
 Said = tuple[str, str]  # role and text
-_SWITCHES = (*MARKS, *FLAGS)
-# A long message is read at its start and its end, so that a paste costs a bounded amount.
-_WINDOWS = {"user": (4, 2), "assistant": (1, 1)}
-_LONG_CHARS = 3_000
-_CONTEXT_START, _CONTEXT_END = 24, 32
+CONTEXT_TOKENS = (64, 56, 24)  # of the turn before, and of the two before that
+_MAY_BEGIN, _MAY_LEAN = 0.5, 0.1
 
 
-class Place(NamedTuple):
-    """Characters of the message (0 turns back) or of a turn before it."""
+class _Seen(NamedTuple):
+    """One part of a run."""
 
     back: int
-    start: int
-    end: int
+    said: Said
+    tokens: Tokens
 
 
-@dataclass(frozen=True)
-class Window:
-    """A row for each word of a stretch of the message."""
-
-    spans: list[tuple[int, int]]
-    labels: Floats
-    keys: Floats
-    switches: Floats
-    asks: Floats
-    # A row for each word that the model saw up to the window's end, with or without the message.
-    places: list[Place]
-    offers: Floats
-
-    def share(self, *labels: str) -> Floats:
-        return np.asarray(self.labels[:, [LABELS.index(label) for label in labels]].sum(1))
-
-    def switch(self, name: str) -> Floats:
-        return self.switches[:, _SWITCHES.index(name)]
+def read(said: Said, before: Sequence[Said], context: Sequence[int] = CONTEXT_TOKENS) -> list[Clause]:
+    """All of a user's message is read. A reply is read at its ends, which is where it promises things."""
+    before = before[-len(context) :]
+    key = digest(*said, *(part for turn in before for part in turn), *context)
+    clauses: list[Clause] | None = model.remembered(key)
+    if clauses is None:
+        clauses = list(_read(said, before, context))
+        model.remember(key, clauses)
+    return clauses
 
 
-def read(said: Said, before: Sequence[Said]) -> list[Window]:
-    before = before[-TURNS_BEFORE:]
-    key = digest(*said, *(part for turn in before for part in turn))
-    windows: list[Window] | None = model.remembered(key)
-    if windows is None:
-        windows = list(_read(said, before))
-        model.remember(key, windows)
-    return windows
-
-
-def _tokens(text: str) -> Tokens:
-    if len(text) <= 2 * _LONG_CHARS:
-        return model.tokens(text)
-    return model.tokens(text[:_LONG_CHARS]).then(model.tokens(text[-_LONG_CHARS:], len(text) - _LONG_CHARS))
-
-
-def _ends(tokens: Tokens) -> Tokens:
-    if len(tokens.ids) <= _CONTEXT_START + _CONTEXT_END:
-        return tokens
-    return tokens.cut(0, _CONTEXT_START).then(tokens.cut(-_CONTEXT_END))
-
-
-def _stretches(text: str, tokens: Tokens, role: str) -> list[tuple[int, int]]:
-    """Each ends with a sentence where one ends in its second half."""
-    found, start = [], 0
-    while start < len(tokens.ids):
-        end = min(start + WINDOW, len(tokens.ids))
-        if end < len(tokens.ids):
-            stops = [i + 1 for i in range(start + WINDOW // 2, end) if text[tokens.spans[i][1] - 1] in ".!?。！？\n"]
-            end = max(stops, default=end)
-        found.append((start, end))
-        start = end
-    first, last = _WINDOWS[role]
-    return found if len(found) <= first + last else found[:first] + found[-last:]
-
-
-def _read(said: Said, before: Sequence[Said]) -> Iterator[Window]:
+def _read(said: Said, before: Sequence[Said], context: Sequence[int]) -> Iterator[Clause]:
     role, text = said
-    tokens = _tokens(text)
-    context = [(len(before) - i, who, words, _ends(_tokens(words))) for i, (who, words) in enumerate(before)]
-    for start, end in _stretches(text, tokens, role):
-        # A later stretch is read after the start of its message, which says whose words follow.
-        seen = [*context[-1:], (0, role, text, _ends(tokens.cut(0, start)))] if start else context
-        seen = [*seen, (0, role, text, tokens.cut(start, end))]
-        outputs = model.judge([Part(cut.ids, TURNS_BEFORE - back, who) for back, who, _, cut in seen])
-        places: list[Place] = []
-        rows: list[list[int]] = []
-        first_row = 1
-        for back, _, words, cut in seen:
-            own_from = len(places)
-            for members in _words(words, cut):
-                places.append(Place(back, cut.spans[members[0]][0], cut.spans[members[-1]][1]))
-                rows.append([first_row + member for member in members])
-            first_row += len(cut.ids) + 2
-        if own := rows[own_from:]:
-            labels, keys, switches = np.split(outputs.tokens, [len(LABELS), len(LABELS) + len(KEYS)], axis=1)
-            marks = _pooled(sigmoid(switches), own)
-            marks[:, 0] = sigmoid(switches[[members[0] for members in own], 0])  # a span begins at a word's start
-            yield Window(
-                spans=[(place.start, place.end) for place in places[own_from:]],
-                labels=_pooled(softmax(labels), own),
-                keys=_pooled(softmax(keys), own),
-                switches=marks,
-                asks=_pooled(outputs.asks, own),
-                places=places,
-                offers=_pooled(outputs.offers, rows),
-            )
+    earlier = [
+        _Seen(back, before[-back], tokens)
+        for back in range(len(before), 0, -1)
+        for tokens in layout.ends_of(before[-back][1], context[back - 1])
+    ]
+    for window in layout.windows(layout.stretches(text) if role == "user" else layout.at_its_ends(text)):
+        lead = [_Seen(0, said, tokens) for tokens in window.before] or earlier
+        rest = [_Seen(0, said, tokens) for tokens in (*(stretch.tokens for stretch in window.own), *window.after)]
+        yield from _Run([*lead, *rest]).clauses(len(lead), window.own)
 
 
-def _pooled(values: Floats, groups: Sequence[Sequence[int]]) -> Floats:
-    starts = np.cumsum([0, *map(len, groups)])
-    summed = np.add.reduceat(values[[row for group in groups for row in group]], starts[:-1])
-    return np.asarray(summed / np.diff(starts)[:, None], np.float32)
+class _Run:
+    """One run of the model, with a row for each token that it saw."""
 
+    def __init__(self, seen: Sequence[_Seen]) -> None:
+        self._text = seen[-1].said[1]
+        self._outputs = model.judge([Part(one.tokens.ids, TURNS_BEFORE - one.back, one.said[0]) for one in seen])
+        self._marks = sigmoid(self._outputs.marks)
+        self._first_rows = np.cumsum([0, *(len(one.tokens.ids) for one in seen)]).tolist()
+        self._spans = [span for one in seen for span in one.tokens.spans]
+        self._words = [
+            (one.back, first + start, first + end)
+            for one, first in zip(seen, self._first_rows, strict=False)
+            for start, end in words.among(one.said[1], one.tokens)
+        ]
 
-def _words(text: str, tokens: Tokens) -> list[list[int]]:
-    """The tokens of each word, so that no excerpt cuts one. In a script with no spaces, a token is a word."""
-    words: list[list[int]] = []
-    previous_end = -1
-    for position, (start, end) in enumerate(tokens.spans):
-        piece = text[start:end]
-        if not piece.strip(" "):
-            continue
-        joins = start <= previous_end and _is_inner(text[previous_end - 1]) and _is_inner(piece[0])
-        if joins or start < previous_end:
-            words[-1].append(position)
-        else:
-            words.append([position])
-        previous_end = end
-    return words
+    def clauses(self, first_part: int, own: Sequence[layout.Stretch]) -> list[Clause]:
+        rows = list(zip(self._first_rows[first_part:], own, strict=False))
+        openings = {row for row, stretch in rows if stretch.opens_sentence}
+        pauses = [row + pause for row, stretch in rows for pause in stretch.pauses]
+        cuts = {rows[0][0], *openings, *(row for row in pauses if self._begins(row) >= _MAY_BEGIN)}
+        found: list[Clause] = []
+        for first, end in pairwise([*sorted(cuts), self._first_rows[first_part + len(own)]]):
+            clause = self._clause(first, end, begins=None if first in openings else self._begins(first))
+            if clause.start < clause.end:
+                found.append(clause)
+        return made_whole(found, self._text)
 
+    def _begins(self, row: int) -> float:
+        return float(self._marks[row, MARKS.index("begin")])
 
-def _is_inner(character: str) -> bool:
-    return character in "'’-_@/$£€%" or (character.isalnum() and not "\u3040" <= character <= "\u9fff")
+    def _clause(self, first: int, end: int, *, begins: float | None) -> Clause:
+        labels, keys, flags = np.split(self._outputs.pieces[first:end].mean(0), [len(LABELS), -len(FLAGS)])
+        odds = dict(zip((*LABELS, *FLAGS), [*softmax(labels).tolist(), *sigmoid(flags).tolist()], strict=True))
+        own = [(start, stop) for _, start, stop in self._words if first <= start < end]
+        may_point = odds["leans"] >= _MAY_LEAN or sum(odds[name] for name in (*OPT_OUTS, "save")) >= _MAY_LEAN
+        return Clause(
+            *bare(self._text, (self._spans[first][0], self._spans[end - 1][1])),
+            begins=begins,
+            odds=odds,
+            keys=dict(zip(KEYS, softmax(keys).tolist(), strict=True)),
+            words=[(self._spans[start][0], self._spans[stop - 1][1]) for start, stop in own],
+            marks=words.means(self._marks, own),
+            supports=self._supports(first, end) if may_point else [],
+        )
+
+    def _supports(self, first: int, end: int) -> list[Support]:
+        """The runs of earlier words that it would need, if it needs any."""
+        earlier = [word for word in self._words if word[1] < first]
+        if not earlier:
+            return []
+        needed = sigmoid(self._outputs.offers @ self._outputs.asks[first:end].mean(0) / 4 - 2)
+        scores = words.means(needed[:, None], [word[1:] for word in earlier])[:, 0]
+        found, best = [], float(scores.max())
+        for back in sorted({word[0] for word in earlier}, reverse=True):
+            own = np.array([word[0] == back for word in earlier])
+            for run in words.runs(scores * own, min(best, 0.5), 0.35 * best):
+                start, stop = self._spans[earlier[run][0][1]][0], self._spans[earlier[run][-1][2] - 1][1]
+                found.append(Support(back, start, stop, float(scores[run].max())))
+        return found

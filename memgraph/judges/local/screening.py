@@ -1,27 +1,25 @@
 """What the model reads in a message before any judge does: its secrets, and what it asks of memory itself."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memgraph.judges.local import witness
-from memgraph.judges.local.labels import KEPT
-from memgraph.judges.local.reading import Said, Window, read
-from memgraph.judges.local.spans import Span, runs, spans
+from memgraph.judges.local.clause import Clause
+from memgraph.judges.local.labels import KEPT, OPT_OUTS
+from memgraph.judges.local.reading import Said, read
 from memgraph.language.secrets import is_harmless
+from memgraph.language.sentences import Span
 
-Place = tuple[int, int]
 _SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.35, 0.25
 _OFF_RECORD, _OF_THIS_MESSAGE, _ASKED, _INSISTED = 0.7, 0.3, 0.5, 0.9
+_SURELY_WHOLE, _MAY_BE_WIDER = 0.7, 0.05
 _MAY_FORGET = 0.15  # a false alarm only has the turn judged a little sooner
-_SURELY_WHOLE, _CLEARLY_NEARER, _ABOUT_AS_NEAR = 0.7, 0.1, 0.05  # cosines
-_SENTENCE_END = re.compile(r"[.!?。！？\n]")
 _UNBROKEN = re.compile(r"[!-~]+")
 
 
 class Screened(NamedTuple):
-    secrets: list[Place]  # all that may be one
-    sure_secrets: list[Place]
+    secrets: list[Span]  # all that may be one
+    sure_secrets: list[Span]
     off_record: bool  # this message is not to be remembered
     covers_next: bool  # it says only that, so it means the message to come
     wider_plea: str  # the words that ask it, if they may mean more than this message
@@ -32,72 +30,55 @@ class Screened(NamedTuple):
 
 
 def screen(text: str, before: Sequence[Said]) -> Screened:
-    windows = read(("user", text), before)
-    kept = spans(text, windows, KEPT)
-    off_record, plea = _opt_out(text, windows)
-    may_forget = any(window.share("forget").max() >= _MAY_FORGET for window in windows)
-    may_plead = any(window.share("forget", "offrecord").max() >= _MAY_FORGET for window in windows)
-    if before and may_plead and not _covers_conversation(plea):
-        # After some replies, "don't remember this conversation" reads as a request to forget one thing.
-        _, alone = _opt_out(text, read(("user", text), []))
-        if _covers_conversation(alone):
-            off_record, plea = True, alone
-    near = witness.closeness_to_opt_outs(plea) if plea else {}
-    is_wider = bool(near) and max(near["conversation"], near["topic"]) > near["message"] - _ABOUT_AS_NEAR
+    clauses = read(("user", text), before)
+    pleas = [clause for clause in clauses if _is_plea(clause)]
+    if before and any(clause.share(*OPT_OUTS) >= _MAY_FORGET for clause in clauses):
+        pleas += _pleas_alone(text)
+    widest = max(pleas, key=lambda plea: plea.share("private", "exclude"), default=None)
+    is_wider = widest is not None and widest.share("private", "exclude") >= _MAY_BE_WIDER
+    asking = [min(clause.share("asked"), clause.share(*KEPT)) for clause in clauses]
+    has_news = any(clause.share(*KEPT) >= _OFF_RECORD for clause in clauses)
+    least = _OFF_RECORD if pleas else _MAY_FORGET  # beside a plea, doubt about its sort is no request to delete
     return Screened(
         secrets=find_secrets(text, before),
         sure_secrets=find_secrets(text, before, _SURE_SECRET),
-        off_record=off_record,
-        covers_next=off_record and not any(span.certainty >= _OFF_RECORD for span in kept),
-        wider_plea=plea if is_wider else "",
-        covers_conversation=_covers_conversation(plea),
-        asks_to_remember=any(span.flag("asked") >= _ASKED for span in kept),
-        insists=any(min(span.flag("asked"), span.certainty) >= _INSISTED for span in kept),
-        may_ask_to_forget=is_wider or may_forget,
+        off_record=bool(pleas),
+        covers_next=bool(pleas) and not has_news,
+        wider_plea=text[widest.start : widest.end] if widest and is_wider else "",
+        covers_conversation=widest is not None and widest.share("private") >= _SURELY_WHOLE,
+        asks_to_remember=max([*asking, *(clause.share("save") for clause in clauses)], default=0) >= _ASKED,
+        insists=max(asking, default=0) >= _INSISTED,
+        may_ask_to_forget=is_wider or any(clause.share("forget", "exclude") >= least for clause in clauses),
     )
 
 
-def find_secrets(text: str, before: Sequence[Said], least: float = _SECRET_PEAK) -> list[Place]:
+def find_secrets(text: str, before: Sequence[Said], least: float = _SECRET_PEAK) -> list[Span]:
     return [
         span
-        for window in read(("user", text), before)
-        for span, certainty in _secrets(text, window)
+        for clause in read(("user", text), before)
+        for span, certainty in _secrets(text, clause)
         if certainty >= least and not is_harmless(text, span)
     ]
 
 
-def _opt_out(text: str, windows: Sequence[Window]) -> tuple[bool, str]:
-    """Whether the message is off the record, and the words that say so."""
-    # "Don't save that" reads as either, and the model's doubt between the two must not let the message through.
-    pleas = spans(text, windows, ["offrecord", "forget"])
-    if not any(span.certainty >= _OFF_RECORD and span.share("offrecord") >= _OF_THIS_MESSAGE for span in pleas):
-        return False, ""
-    return True, _plea_alone(text, pleas, spans(text, windows, ["fact", "preference", "event"]))
+def _pleas_alone(text: str) -> list[Clause]:
+    """After other turns, a plea for this message or this conversation can read as pointing back at one thing."""
+    clauses = read(("user", text), [])
+    has_news = any(clause.share(*KEPT) >= _OFF_RECORD for clause in clauses)
+    return [one for one in clauses if _is_plea(one) and (has_news or one.share("private") >= _SURELY_WHOLE)]
 
 
-def _covers_conversation(plea: str) -> bool:
-    near = witness.closeness_to_opt_outs(plea) if plea else {}
-    return bool(near) and near["conversation"] >= max(_SURELY_WHOLE, near["message"] + _CLEARLY_NEARER)
+def _is_plea(clause: Clause) -> bool:
+    # "Don't save that" reads as several of these, and the model's doubt among them must not let the message through.
+    return clause.share(*OPT_OUTS) >= _OFF_RECORD and clause.share("offrecord", "private") >= _OF_THIS_MESSAGE
 
 
-def _plea_alone(text: str, pleas: Sequence[Span], facts: Sequence[Span]) -> str:
-    """The first plea with the rest of its sentence, as far as that tells nothing of the user."""
-    start, end = pleas[0].start, pleas[0].end
-    first = max((fact.end for fact in facts if fact.end <= start), default=0)
-    last = min((fact.start for fact in facts if fact.start >= end), default=len(text))
-    lead, tail = _SENTENCE_END.split(text[first:start])[-1], _SENTENCE_END.split(text[end:last])[0]
-    return f"{lead}{text[start:end]}{tail}".strip()
-
-
-def _secrets(text: str, window: Window) -> list[tuple[Place, float]]:
+def _secrets(text: str, clause: Clause) -> Iterator[tuple[Span, float]]:
     """A secret runs to the next space, whatever the model made of its last characters."""
-    found = []
-    for run in runs(window.switch("secret"), _SECRET_PEAK, _SECRET_EDGE):
-        start, end = window.spans[run][0][0], window.spans[run][-1][1]
+    for (start, end), certainty in clause.marked("secret", _SECRET_PEAK, _SECRET_EDGE):
         start += len(text[start:end]) - len(text[start:end].lstrip())
         if lead := _UNBROKEN.match(text[max(start - 100, 0) : start][::-1]):
-            start -= len(re.split("[=:]", lead[0])[0])
+            start -= len(re.split("[=:,]", lead[0])[0])
         if rest := _UNBROKEN.match(text, end, end + 200):
             end += len(rest[0].rstrip(".,;"))
-        found.append(((start, end), float(window.switch("secret")[run].max())))
-    return found
+        yield (start, end), certainty

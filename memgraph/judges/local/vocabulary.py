@@ -37,7 +37,12 @@ class Vocabulary:
 
     def vectors(self, ids: tuple[int, ...]) -> NDArray[np.float32]:
         """One row for each token, between rows for the start and the end."""
-        rows = [_START, *ids, _END]
+        return self._rows([_START, *ids, _END])
+
+    def every_vector(self) -> NDArray[np.float32]:
+        return self._rows(list(range(len(self._steps))))
+
+    def _rows(self, rows: list[int]) -> NDArray[np.float32]:
         packed = self._nibbles[rows]
         levels = np.stack([packed >> 4, packed & 15], axis=-1).reshape(len(rows), -1).astype(np.float32)
         return np.asarray((levels - 7.5) * self._steps[rows, None] + self._centre, np.float32)

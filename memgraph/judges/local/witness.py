@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 
+from memgraph.judges.local.labels import KEPT, OPT_OUTS
 from memgraph.judges.local.model import Floats, model
 from memgraph.judges.local.reading import read
 from memgraph.language.known import LANGUAGES
@@ -12,11 +13,16 @@ _CHARS, _TOKENS = 600, 64
 
 def asks_to_forget(text: str) -> float:
     """How likely it is that some of the text asks for something to be forgotten, or not kept."""
-    return max((float(window.share("forget", "offrecord").max()) for window in read(("user", text), [])), default=0)
+    return max((clause.share(*OPT_OUTS) for clause in read(("user", text), [])), default=0)
 
 
 def tells_of_change(text: str) -> float:
-    return max((float(window.switch("change").max()) for window in read(("user", text), [])), default=0)
+    return max((clause.share("change") for clause in read(("user", text), [])), default=0)
+
+
+def holds_several_facts(text: str) -> bool:
+    kept = [clause for clause in read(("user", text), []) if clause.share(*KEPT) >= 0.5]
+    return len(kept) > 1 or any(clause.share("several") >= 0.5 for clause in kept)
 
 
 def closeness(first: str, second: str) -> float:
@@ -25,7 +31,7 @@ def closeness(first: str, second: str) -> float:
 
 
 def closeness_to_opt_outs(text: str) -> dict[str, float]:
-    """How near the text is to each sort of request: `message`, `conversation`, `topic` and `pointing`."""
+    """How near the text is to each sort of request: `message`, `conversation`, `topic` and so on."""
     vector = _vector(text)
     return {covers: max(float(vector @ sample) for sample in samples) for covers, samples in _opt_outs().items()}
 

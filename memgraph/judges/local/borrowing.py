@@ -1,0 +1,127 @@
+"""Finds the earlier words without which a clause would not stand alone."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memgraph.judges.local.clause import Clause, Support
+from memgraph.judges.protocol import Quote, Turn
+from memgraph.language.known import language_of
+from memgraph.language.secrets import PLACEHOLDER
+from memgraph.language.sentences import Span, bare, sentence_spans
+from memgraph.language.terms import content_words, names, terms
+
+_LEANS, _SURE_OF_THE_WORDS, _SURE_OF_THE_PLACE = 0.5, 0.8, 0.4
+_MAY_LEAN, _CERTAIN = 0.2, 0.95
+_LONGEST_PHRASE, _LONGEST_SENTENCE = 70, 220  # in bytes, which counts Chinese fairly
+_AROUND_CHARS = 400
+_LABEL = re.compile(r"([!-9;-~]{1,16}|[^\s:：]{1,3}) ?[:：]")
+_STOPS = ".。!！"
+
+
+class Loan(NamedTuple):
+    turn: Turn
+    words: str
+    is_phrase: bool = False  # it names what the clause is about, and is no sentence
+
+    @property
+    def quote(self) -> Quote:
+        return Quote(self.turn.message_id, self.words)
+
+
+def needed_by(clause: Clause, turns: Sequence[Turn]) -> list[Loan]:
+    """A wrong name makes a wrong memory. So a phrase takes certainty, and otherwise a whole sentence comes along."""
+    if not _leans(clause):
+        return []
+    ranked = sorted(clause.supports, key=lambda support: -support.certainty)
+    loans = [(support, loan) for support in ranked if (loan := _lent(support, clause, turns))]
+    if not loans or loans[0][0].certainty < _SURE_OF_THE_PLACE:
+        is_lost = turns[-1].role == "user" and not any(one.certainty >= _SURE_OF_THE_PLACE for one in ranked)
+        return _said_just_before(clause, turns) if is_lost else []
+    (best, loan), *others = loans
+    # An answer may need its question, and the name of whom that was about.
+    more = [(one, other) for one, other in others if other.is_phrase and other.turn.role != loan.turn.role][:1]
+    return [chosen for _, chosen in sorted([(best, loan), *more], key=lambda pair: -pair[0].back)]
+
+
+def sentences_meant(clause: Clause, turns: Sequence[Turn]) -> Loan | None:
+    """The whole sentences, of one turn, that a "save that" points to."""
+    if not clause.supports:
+        return None
+    back = max(clause.supports, key=lambda support: support.certainty).back
+    own, said = [support for support in clause.supports if support.back == back], _before(clause, turns, back)
+    words = _words(said, _whole_sentences(said, (own[0].start, own[-1].end)))
+    return Loan(turns[-1 - back], words) if terms(words) else None
+
+
+def speaker_of(clause: Clause, text: str) -> str | None:
+    """In a group chat, the name that opens its line, if the model takes that for whose words they are."""
+    line = text.rfind("\n", 0, clause.start) + 1
+    label = _LABEL.match(text, line, clause.start)
+    if not (label and _leans(clause)):
+        return None
+    is_pointed_at = any((one.back, one.start, one.end) == (0, *label.span(1)) for one in clause.supports)
+    return label[1] if is_pointed_at or names(label[1]) else None
+
+
+def worded(borrowed: Sequence[Loan], words: str, role: str) -> str:
+    wording = language_of(words).wording
+
+    def joint(loan: Loan) -> str:
+        if loan.turn.role != role:
+            return " → " if role == "user" else wording.colon
+        return wording.colon if loan.is_phrase else " " if loan.words[-1] in "?？" else wording.separator
+
+    return "".join(loan.words + joint(loan) for loan in borrowed) + words
+
+
+def _leans(clause: Clause) -> bool:
+    is_plain = any(support.certainty >= _CERTAIN for support in clause.supports)
+    return clause.share("leans") >= (_MAY_LEAN if is_plain else _LEANS)
+
+
+def _lent(support: Support, clause: Clause, turns: Sequence[Turn]) -> Loan | None:
+    turn, said = turns[-1 - support.back], _before(clause, turns, support.back)
+    span, is_reply = (support.start, support.end), turn.role != turns[-1].role == "user"
+    phrase, sentence = _words(said, span), _words(said, _whole_sentences(said, span))
+    own = turns[-1].text[clause.start : clause.end]
+    if phrase.lower() in own.lower() or (not is_reply and content_words(phrase) & content_words(own)):
+        return None  # it names that by itself
+    is_taken_up = support.certainty >= _SURE_OF_THE_WORDS or clause.share("agreement") >= _LEANS
+    if is_reply and not (is_taken_up or sentence.endswith(("?", "？"))):
+        return None  # advice is no part of what the user goes on to say
+    # Part of a question can mislead, so all of it goes with its answer.
+    is_sure = support.certainty >= _SURE_OF_THE_WORDS and len(phrase.encode()) <= _LONGEST_PHRASE
+    if support.back and not (is_reply or is_sure) and content_words(sentence) & content_words(own):
+        return None
+    if (is_reply or not is_sure) and _can_be_lent(sentence):
+        return Loan(turn, sentence)
+    return Loan(turn, phrase, is_phrase=True) if is_sure and _can_be_lent(phrase) else None
+
+
+def _said_just_before(clause: Clause, turns: Sequence[Turn]) -> list[Loan]:
+    """The sentence before it in its message, or else the question that the message answers."""
+    said = _before(clause, turns, 0)
+    turn = turns[-1] if terms(said) or len(turns) == 1 else turns[-2]
+    said = said if turn is turns[-1] else turn.text
+    words = _words(said, _whole_sentences(said, (len(said.rstrip()) - 1, len(said)))) if said.strip() else ""
+    is_fit = turn is turns[-1] or (turn.role != turns[-1].role and words.endswith(("?", "？")))
+    return [Loan(turn, words)] if is_fit and _can_be_lent(words) else []
+
+
+def _before(clause: Clause, turns: Sequence[Turn], back: int) -> str:
+    return turns[-1 - back].text if back else turns[-1].text[: clause.start]
+
+
+def _can_be_lent(words: str) -> bool:
+    return bool(terms(words)) and len(words.encode()) <= _LONGEST_SENTENCE and not PLACEHOLDER.search(words)
+
+
+def _words(text: str, span: Span) -> str:
+    return text[slice(*bare(text, span))].rstrip(_STOPS)
+
+
+def _whole_sentences(text: str, span: Span) -> Span:
+    around = sentence_spans(text[: span[1] + _AROUND_CHARS], max(span[0] - _AROUND_CHARS, 0))
+    touched = [(start, end) for start, end in around if start < span[1] and text[max(start, span[0]) : end].strip()]
+    return (touched[0][0], touched[-1][1]) if touched else span

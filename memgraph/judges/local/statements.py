@@ -1,0 +1,124 @@
+"""Makes a statement of a clause that is to be kept. The model cannot reword, so a memory is the user's own words."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from memgraph.judges.local import borrowing
+from memgraph.judges.local.clause import Clause
+from memgraph.judges.local.labels import KEPT
+from memgraph.judges.protocol import Quote, Statement, Turn
+from memgraph.language.dates import last_day
+from memgraph.language.known import is_known, language_of
+from memgraph.language.sentences import bare
+from memgraph.language.terms import details
+
+OF_THE_USER = tuple(label for label in KEPT if label != "promise")
+# The worse the mistake, the more certainty a step needs.
+HOLD, KEEP, PROMISE, STANDING, PIN, KEY = 0.3, 0.35, 0.7, 0.6, 0.8, 0.8
+LIKELY = 0.5
+_SURELY_ANOTHERS = 0.9
+_ENDS, _ENDS_ON_ITS_DAY = 0.6, 0.4
+_KINDS = {
+    "redline": ("preference", 8, "a red line"),
+    "instruction": ("preference", 8, "a standing instruction"),
+    "agreement": ("agreement", 8, "an agreement"),
+    "promise": ("agreement", 7, "what the assistant promised or did"),
+    "preference": ("preference", 7, "a lasting preference"),
+    "fact": ("fact", 7, "a lasting fact"),
+    "event": ("fact", 7, "a life event"),
+}
+_USUAL_DAYS = {"days": 10, "weeks": 45, "months": 270}
+_FORMS = {
+    "email": re.compile(r"[^\s@/]+@[^\s@/]+\.\w+"),
+    "phone": re.compile(r"[+(]*\d(?:[ .()/-]*\d){6,14}"),
+    "name": re.compile(r"[^\d@/]{1,60}"),
+    "home": re.compile(r"[^@/]{1,80}"),
+}
+
+
+def statement(clause: Clause, turns: Sequence[Turn]) -> Statement:
+    turn = turns[-1]
+    words = turn.text[clause.start : clause.end]
+    label = clause.likeliest(OF_THE_USER) if turn.role == "user" else "promise"
+    certainty, changed = clause.share(*OF_THE_USER), clause.share("change") >= LIKELY
+    speaker = borrowing.speaker_of(clause, turn.text)
+    borrowed = [] if speaker else borrowing.needed_by(clause, turns)
+    text = borrowing.worded(borrowed, words, turn.role)
+
+    is_close = clause.share("other") < _SURELY_ANOTHERS or clause.share("core") >= LIKELY
+    is_safety = clause.share("safety") >= LIKELY and is_close and label != "promise"
+    is_red_line = clause.share("redline") >= 0.6
+    kind, importance, reason = _KINDS[label]
+    if is_safety or is_red_line:
+        importance, reason = (10, reason) if is_red_line else (9, "a safety fact")
+    elif clause.share("core") >= LIKELY:
+        importance = 8
+    elif clause.share("minor") >= LIKELY:
+        importance, reason = 4, "lasting, but slight"
+    if label != "promise" and certainty < KEEP and not is_safety:
+        importance, reason = min(importance, 5), "may last, but the judge is unsure"
+
+    until = None if label == "promise" or changed else _last_day(clause, text, turn)
+    keyed = _keyed(clause, turn.text, stands_alone=not borrowed) if certainty >= KEY and not until else {}
+    is_rule = clause.share("instruction", "redline") >= STANDING
+    return Statement(
+        **{"text": text, "standing": is_rule, **keyed},
+        quote=Quote(turn.message_id, words),
+        context=[loan.quote for loan in borrowed],
+        speaker=speaker,
+        kind=kind,
+        importance=importance,
+        reason=reason,
+        about=tuple(dict.fromkeys(filter(None, _marked(clause, "subject", turn.text)))),
+        lasting=bool(keyed) or is_safety or is_rule or clause.share("core") >= 0.4,
+        until=until,
+        pinned=certainty >= PIN and (is_red_line or (is_safety and not changed)),
+        asked=clause.share("asked") >= LIKELY and certainty >= KEEP,
+        corrects_slip=clause.share("slip") >= PIN,
+    )
+
+
+def saved(clause: Clause, turns: Sequence[Turn]) -> Statement | None:
+    """What a "save that" means, with the request as its evidence."""
+    if not (meant := borrowing.sentences_meant(clause, turns)):
+        return None
+    quote = Quote(turns[-1].message_id, turns[-1].text[clause.start : clause.end])
+    return Statement(text=meant.words, quote=quote, context=[meant.quote], importance=8, asked=True)
+
+
+def value_of(clause: Clause, text: str) -> str:
+    """The words that are marked as a key's value, or as the subject that is not to be stored."""
+    values = [span for span, _ in clause.marked("value")]
+    return text[slice(*bare(text, (values[0][0], values[-1][1])))].rstrip(".。!！") if values else ""
+
+
+def _marked(clause: Clause, name: str, text: str) -> list[str]:
+    return [text[slice(*bare(text, span))].rstrip(".。!！") for span, _ in clause.marked(name)]
+
+
+def _last_day(clause: Clause, text: str, turn: Turn) -> date | None:
+    """Where the words name a day, less certainty will do."""
+    named = last_day(text, turn.at)
+    if clause.share(*_USUAL_DAYS) < (_ENDS_ON_ITS_DAY if named else _ENDS):
+        return None
+    usual = turn.at.date() + timedelta(_USUAL_DAYS[clause.likeliest(list(_USUAL_DAYS))])
+    return named or last_day(turn.text[:400], turn.at) or usual
+
+
+def _keyed(clause: Clause, text: str, *, stands_alone: bool) -> dict[str, Any]:
+    """A key's next value replaces its memory, so that must be the user's own, and hold no other fact."""
+    name = max((name for name in clause.keys if name != "none"), key=clause.keys.__getitem__)
+    if clause.keys[name] < KEY or max(clause.share("other"), clause.share("several")) >= LIKELY:
+        return {}
+    value, words = value_of(clause, text), text[clause.start : clause.end]
+    if not value or (name in _FORMS and not _FORMS[name].fullmatch(value)):
+        return {}
+    wording = language_of(words).wording
+    keyed: dict[str, Any] = {"key": wording.keys[name], "value": value}
+    rest = words.replace(value, " ")
+    says_no_more = len(details(rest) - details(keyed["key"])) <= 1 and clause.share("change") < LIKELY
+    if says_no_more and stands_alone and is_known(rest if rest.isascii() else words):
+        keyed["text"] = f"{keyed['key']}{wording.colon}{value}"
+    return keyed | ({"standing": True} if name in ("callme", "language") else {})

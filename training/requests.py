@@ -1,0 +1,67 @@
+"""Plain requests to forget. The written ones are mostly hard, and would teach that shared words mean nothing."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from memgraph.judges.local.labels import KEPT
+from memgraph.language.terms import details
+from memgraph.language.zh import segment
+from training import sources
+from training.markup import Mark, Turn
+from training.variation import REPLIES, is_chinese
+
+_LONGEST = 110  # bytes
+_FEW_WORDS = 3  # a longer request has more of its topic in it
+
+
+def words_of(text):
+    words = segment(text) if is_chinese(text) else re.findall(r"(?<= )[A-Za-z][\w'-]{2,}", text)
+    return [word for word in words if len(word) > 1 and details(word) and word in text]
+
+
+def literal(statements, chance, count):
+    """A request that names a rare word of a statement means it, and not another."""
+    counts = Counter(word.lower() for text in statements for word in set(words_of(text)))
+    frames = [frame for kind, frame in sources.table("frames.tsv") if kind == "topic"]
+    statements, found = [text for text in statements if len(text.encode()) < _LONGEST], []
+    for text in chance.sample(statements, count):
+        if not (rarest := sorted(words_of(text), key=lambda word: counts[word.lower()])[:2]):
+            continue
+        topic = chance.choice(rarest)
+        phrase = re.search(rf"(\w{{4,}}) {re.escape(topic)}", text)
+        topic = phrase[0] if phrase and details(phrase[1]) and chance.random() < 0.5 else topic
+        request = chance.choice([frame for frame in frames if is_chinese(frame) == is_chinese(text)]).format(topic)
+        others = [one for one in chance.sample(statements, 40) if not details(topic) & details(one)]
+        alike = max(others, key=lambda one: len(set(one[:8]) & set(text[:8])))
+        found += [("target", text, request), *([("spared", alike, request)] if chance.random() < 0.5 else [])]
+    return found
+
+
+def taken_back(conversations, chance):
+    """A plea that follows its fact points back to that, if it comes as a message of its own."""
+    found = []
+    for turn in (turns[0] for turns in conversations if len(turns[0].marks) == 2):
+        fact, plea = turn.marks
+        if fact.labels[0] in KEPT and plea.labels[0] == "offrecord" and not fact.supports:
+            words = turn.text[plea.start : plea.end]
+            said = replace(turn, text=turn.text[: fact.end], marks=[fact])
+            request = Turn("user", words, [Mark(["forget"], 0, len(words), supports=[(0, fact.start, fact.end)])])
+            reply = Turn("assistant", chance.choice(REPLIES[is_chinese(words)]))
+            found.append([said, *[reply] * chance.randint(0, 1), request])
+    return found
+
+
+def swapped(groups, chance, count):
+    """A written request that names its memory by a word, with another group's word and memory in their place."""
+    named = {False: [], True: []}
+    for label, memory, request in (row for group in groups for row in group):
+        shared = [word for word in words_of(request) if details(word) <= details(memory)]
+        if label == "target" and shared:
+            named[is_chinese(request)].append((memory, request, max(shared, key=len)))
+    found = []
+    for _ in range(count):
+        (memory, _, word), (other, request, its_word) = chance.sample(named[chance.random() < 0.5], 2)
+        if len(words_of(request)) <= _FEW_WORDS and word != its_word:
+            found += [("target", memory, request.replace(its_word, word)), ("target", other, request)]
+    return found

@@ -16,6 +16,7 @@ from memgraph.language.terms import details, terms
 FORGET, EXCLUDE, SAVE = 0.85, 0.6, 0.6
 POINT = 0.5  # that "forget that" means these words
 _MAY_BELONG = 0.15  # to the request beside it
+_MAY_BE_VITAL = 0.2  # a lost allergy costs more than most
 _MAY_BE_QUOTED = 0.1
 _BARE_WORDS = 3  # with its full stop
 _SHORTEST_REJECTED = 24  # bytes
@@ -84,7 +85,7 @@ def _finding(clause: Clause, turns: Sequence[Turn]) -> Finding | None:
         return _request(clause, quote, turns)
     if clause.share("save") >= SAVE:
         return statements.saved(clause, turns)
-    if clause.share(*OF_THE_USER) < HOLD:
+    if clause.share(*OF_THE_USER) < (_MAY_BE_VITAL if clause.share("safety") >= PIN else HOLD):
         return None
     statement = statements.statement(clause, turns)
     return statement if terms(statement.text) or clause.share(*OF_THE_USER) >= PIN else None

@@ -18,9 +18,9 @@ from memgraph.records import EPISODE, Note, Record
 LINK, MERGE, RETIRE = 0.4, 0.93, 0.93
 RETIRE_PINNED, RETIRE_UNANNOUNCED, _TELLS_OF_CHANGE = 0.97, 0.99, 0.5
 RETIRE_SAME_KEY = 0.85  # the two have already been read as values of one attribute
-DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 0.5, 4.0, 0.3  # in log-odds, but for the cosine
+DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 2.0, 4.0, 0.3  # in log-odds, but for the cosine
 EXCLUDED = -1.0  # in log-odds
-_PLAINLY_AIMED = 3.5
+_PLAINLY_AIMED = 5.0
 _PAIR_TOKENS = 64
 
 
@@ -43,9 +43,12 @@ def relate(question: Question) -> Verdict:
     for position, record in enumerate(question.neighbours):
         odds = _relation(subject, question.at, record)
         is_keyed_alike, seems_same = shares_key(subject, record), odds["same"] >= MERGE
+        # Beside a bare "home: Ghent", which no user said, the model can only tell that the attribute is the same.
+        is_bare = is_keyed_alike and not record.sources[0].quote
+        outdates = odds["update"] + odds["ended"] + odds["same"] * is_bare
         if shares_value(subject, record) or (seems_same and not contrasts(subject.quote.text, as_said(record))):
             same.append(position)
-        elif _retires(subject, record, odds["update"] + odds["ended"]):
+        elif _retires(subject, record, outdates):
             corrects.append(position)
         elif odds["update"] + odds["ended"] + odds["partly"] >= LINK or is_keyed_alike or seems_same:
             may_correct.append(position)
@@ -55,6 +58,8 @@ def relate(question: Question) -> Verdict:
 def _retires(statement: Statement, record: Record, outdates: float) -> bool:
     """Keeping both, dated, is a good answer. So it takes near certainty, unless something else speaks for a change."""
     said = statement.quote.text
+    if shares_key(statement, record) and len(names_of_key(statement.key or "")) == 1:
+        return True  # the application's own key, which no model has guessed
     if shares_key(statement, record) or (statement.corrects_slip and _borrows_from(statement, record)):
         needed = RETIRE_SAME_KEY
     elif outdates < RETIRE:

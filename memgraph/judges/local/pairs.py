@@ -44,7 +44,7 @@ def relate(question: Question) -> Verdict:
         odds = _relation(subject, question.at, record)
         is_keyed_alike, seems_same = shares_key(subject, record), odds["same"] >= MERGE
         # Beside a bare "home: Ghent", which no user said, the model can only tell that the attribute is the same.
-        is_bare = is_keyed_alike and not record.sources[0].quote
+        is_bare = is_keyed_alike and as_said(record).startswith(f"{record.key}")
         outdates = odds["update"] + odds["ended"] + odds["same"] * is_bare
         if shares_value(subject, record) or (seems_same and not contrasts(subject.quote.text, as_said(record))):
             same.append(position)

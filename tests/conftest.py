@@ -4,11 +4,25 @@ import pytest
 from hypothesis import settings
 from langgraph.store.memory import InMemoryStore
 from loopback import Loopback
+from scripted import Scripted, sure_of_requests
 
 from memgraph import Memory
+from memgraph.judges.local import witness
+from memgraph.judges.local.judge import LocalJudge
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scripted_judge(request):
+    """The class stays, since the write path treats the local judge apart. Only its answers are scripted."""
+    with pytest.MonkeyPatch.context() as patch:  # its own, so that a test's `monkeypatch.undo()` leaves it
+        if not request.node.get_closest_marker("real_judge"):
+            patch.setattr(LocalJudge, "extract", Scripted.extract)
+            patch.setattr(LocalJudge, "relate", Scripted.relate)
+            patch.setattr(witness, "asks_to_forget", sure_of_requests(witness.asks_to_forget))
+        yield
 
 
 @pytest.fixture
@@ -18,7 +32,7 @@ def store():
 
 @pytest.fixture
 def memory(store):
-    """The local judge and the default embedder."""
+    """The default judge and the default embedder."""
     return Memory(store=store)
 
 
@@ -26,6 +40,10 @@ def memory(store):
 def loopback():
     with Loopback() as server:
         yield server
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_judge: a test of quality, or from end to end, that runs the local model")
 
 
 def pytest_collection_modifyitems(items):

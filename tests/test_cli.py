@@ -37,6 +37,7 @@ def model(loopback, monkeypatch):
     return "openai:scripted"
 
 
+@pytest.mark.real_judge
 @pytest.mark.parametrize("embeddings", ["local", "none"])
 def test_the_demo_shows_the_whole_story_each_time(cli, embeddings):
     remember("demo", "Keeps bees")
@@ -44,8 +45,9 @@ def test_the_demo_shows_the_whole_story_each_time(cli, embeddings):
         english, chinese = cli.json("demo", "--embeddings", embeddings)
         for shown, liked, moved_from in ((english, "coffee", "Lisbon"), (chinese, "绿茶", "杭州")):
             actions = {decision["action"] for decision in shown["decisions"]}
-            assert actions >= {"rejected", "created", "superseded"}
+            assert actions >= {"rejected", "created", "reinforced", "distilled", "superseded"}
             assert liked in shown["recall"]["block"] and moved_from not in shown["recall"]["block"]
+            assert max(record["count"] for record in cli.json("list", "-u", shown["user"])) == 3
         stored = cli.texts(english["user"])
         for story in (
             ("Maya", "vegetarian"),
@@ -85,7 +87,7 @@ def test_a_log_that_grew_counts_only_its_new_messages(cli):
 
 
 def test_a_long_log_gives_what_one_direct_call_gives(cli, store):
-    said = ["Thanks!"] * 39 + [SISTER, "Forget what I just said."] + ["Hello!"] * 40 + [COFFEE]
+    said = ["Thanks!"] * 39 + [SISTER, "Forget that."] + ["Hello!"] * 40 + [COFFEE]
     direct = Memory(store=store, embeddings=None).write("ana", said).decisions
     written = cli.json("write", "-u", "ana", "--embeddings", "none", input=log(*said))["decisions"]
     assert [d["source"]["message_id"] for d in written] == [d.source.message_id for d in direct]
@@ -98,11 +100,11 @@ def test_a_dry_run_stores_nothing(cli):
 
 
 def test_an_old_log_is_said_to_have_expired(cli):
-    written = cli("write", "-u", "ana", input=log(COFFEE, timestamp="2020-03-01"))
-    for result in (written, cli("list"), cli("recall", "coffee", "-u", "ana")):
+    written = cli("write", "-u", "ana", input=log(SISTER, timestamp="2020-03-01"))
+    for result in (written, cli("list"), cli("recall", "Maya", "-u", "ana")):
         assert "1 memory of ana" in result.stderr and "--ttl-days none" in result.stderr
     assert cli.texts("ana") == []
-    assert cli.texts("ana", "--ttl-days", "none") == cli.texts("ana", "--at", "2020-03-01") == [COFFEE]
+    assert cli.texts("ana", "--ttl-days", "none") == cli.texts("ana", "--at", "2020-03-01") == [SISTER]
 
 
 @pytest.mark.parametrize(
@@ -172,14 +174,25 @@ def test_an_export_imports_whole(cli):
     assert Path("ana.json").stat().st_mode & 0o077 == 0
     assert cli.json("import", "ana.json", "--store", "copy.db") == {"imported": {"ana": 2}}
     original, copy = cli.json("export", "-u", "ana"), cli.json("export", "-u", "ana", "--store", "copy.db")
-    assert original["items"].items() <= copy["items"].items()  # the copy has a salt of its own as well
-    assert copy | {"items": {}} == original | {"items": {}}
+    [own_salt] = copy["items"].keys() - original["items"].keys()
+    assert copy["items"].pop(own_salt)["type"] == "salt" and copy == original
     cli("import", "-", "-u", "ben", input=cli("export", "-u", "ana").stdout)
     cli("export", "-u", "ana", "-o", "memgraph.db", code=2)
     assert cli.texts("ben") == cli.texts("ana")
 
 
 def test_sweep_has_a_dry_run(cli):
+    for user in ("ana", "ben"):
+        remember(user, {"text": "Had a blue bike", "at": "2020-01-01"}, "Keeps bees")
+    limit = ("--ttl-days", 180)  # without one, what the application remembers does not expire
+    assert [due["memory"]["user"] for due in cli.json("sweep", "--dry-run", *limit)] == ["ana", "ben"]
+    assert cli.json("sweep", "--ttl-days", "none") == []
+    assert "expired" in cli("sweep", "-u", "ana", *limit).stdout
+    assert cli.texts("ana", "--ttl-days", "none") == ["Keeps bees"]
+    assert len(cli.texts("ben", "--ttl-days", "none")) == 2
+
+
+def test_sweep_goes_by_a_memorys_own_lifetime(cli):
     for user in ("ana", "ben"):
         remember(user, {"text": "Had a blue bike", "at": "2020-01-01", "ttl_days": 30}, "Keeps bees")
     assert [due["memory"]["user"] for due in cli.json("sweep", "--dry-run")] == ["ana", "ben"]
@@ -223,6 +236,7 @@ def test_a_failing_model_stops_the_write_and_a_rerun_finishes_it(cli, loopback, 
     assert 0 < len({request["messages"][-1]["content"] for request in loopback.requests}) <= 4
     cli("write", "-u", "ana", input=said)
     assert [record["count"] for record in cli.json("list")] == [100]
+    assert 0 < len(loopback.requests) <= 6
 
 
 HOSTILE = "[bold]x[/nope] :smile: \x1b[2J\x1b]0;title\x07 \x9b31m \u202e end"

@@ -20,6 +20,7 @@ def saved(*cases):
     return "cases.jsonl"
 
 
+@pytest.mark.real_judge
 def test_each_miss_has_its_cause(cli):
     Path("background.json").write_text(json.dumps({"en": [f"Cupboard {n} is locked" for n in range(30)]}))
     file = saved(
@@ -35,6 +36,7 @@ def test_each_miss_has_its_cause(cli):
     assert "overall" in cli("eval", file).stdout and not Path("memgraph.db").exists()
 
 
+@pytest.mark.real_judge
 def test_the_sample_runs(cli):
     assert cli.json("eval")["cases"] >= 10
 

@@ -1,37 +1,8 @@
 """What becomes of a request to remember or to forget, once it has been read as one."""
 
-from hypothesis import given
-from hypothesis import strategies as st
-from langgraph.store.memory import InMemoryStore
 from writing import actions, dump, finding, found, related, say, texts
 
 from memgraph import Memory, Policy
-
-PIECES = [
-    "forget",
-    "delete",
-    "remember",
-    "that",
-    "my",
-    ",",
-    ".",
-    "?",
-    "\n",
-    " ",
-    "忘了",
-    "我说的",
-    "记住",
-    "，",
-    "\u200b",
-    "🐝",
-]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=6), st.sampled_from(["", " "]))
-def test_any_jumble_gives_only_excerpts_of_itself(pieces, space):
-    message = space.join(pieces)
-    decisions = say(Memory(store=InMemoryStore(), embeddings=None), message)
-    assert all(decision.action != "failed" and decision.source.quote in message for decision in decisions)
 
 
 def test_what_is_withdrawn_in_the_same_write_is_never_stored(store):

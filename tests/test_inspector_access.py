@@ -135,7 +135,7 @@ async def test_a_signed_in_person_reaches_nobody_else(memory):
     for page in ("correct", "pin", "forget", "erase", "gate", "recall"):
         response = await client.post(f"/memory/{page}?user=bob&id={bobs.id}", data=form, headers=own_page)
         assert response.status_code == 403
-    await client.post(f"/memory/forget?id={bobs.id}", headers=own_page)
+    assert (await client.post(f"/memory/forget?id={bobs.id}", headers=own_page)).status_code == 404
     assert await memory.alist("bob") == [bobs]
     assert "stamps" in (await mounted(memory, person("support"), [ANY_USER]).get("/memory/?user=bob")).text
 

@@ -6,11 +6,15 @@ A case that it misses stays, and is named in `missed_cases.txt`, which makes it 
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from langgraph.store.memory import InMemoryStore
 from stores import WordEmbeddings
 from writing import actions, agreeable, dump, say, texts
 
 from memgraph import Memory, Policy
+
+pytestmark = pytest.mark.real_judge
 
 
 @pytest.fixture(params=[False, True], ids=["facts", "episodes"])
@@ -950,3 +954,72 @@ def test_an_excluded_subject_is_refused_and_deletes_nothing(rule, refused, kept,
     assert actions(say(memory, refused)) == ["rejected"] and refused not in dump(store)
     say(memory, kept)
     assert {"I have asthma", kept} <= set(texts(memory))
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Thanks, that's great!", "small talk"),
+        ("What is the capital of Peru?", "request or question"),
+        ('Translate into French: "I live in Oslo."', "quoted text"),
+        ("好的，谢谢！", "small talk"),
+    ],
+)
+def test_the_local_judge_gives_reasons_too(text, reason, memory):
+    [decision] = say(memory, text)
+    assert (decision.action, reason in decision.reason) == ("rejected", True)
+
+
+def test_red_lines_and_safety_facts_are_pinned(memory):
+    memory.write("ana", ["I'm allergic to peanuts.", "Never try to upsell me.", "I love jazz."])
+    assert [record.pinned for record in memory.list("ana")] == [True, True, False]
+
+
+def test_the_three_forms(memory):
+    memory.write("ana", ["I love jazz. What time is it?", "Call me Imre.", "I adopted a greyhound yesterday."])
+    words, pair, note = memory.list("ana")
+    assert words.text == words.sources[0].quote == "I love jazz."
+    assert (pair.text, pair.key, pair.value) == ("form of address: Imre", "form of address", "Imre")
+    assert (note.kind, (note.said_at.date() - note.event_date).days) == ("fact", 1)
+
+
+PASSWORD = "plum-Kettle-4471"
+
+
+def test_the_habit_beside_a_password_is_kept(memory):
+    decisions = say(memory, f"I deploy on Tuesdays; my database password is {PASSWORD}")
+    assert actions(decisions) == ["created", "rejected"]
+    assert "secret" in decisions[1].reason
+    assert texts(memory) == ["I deploy on Tuesdays"]
+
+
+def test_no_break_spaces_do_not_hide_a_correction(memory):
+    memory.write("ana", ["I\xa0live\xa0in\xa0Tartu.", "I live in Ghent."])
+    assert texts(memory) == ["home: Ghent"]
+
+
+PIECES = [
+    "forget",
+    "delete",
+    "remember",
+    "that",
+    "my",
+    ",",
+    ".",
+    "?",
+    "\n",
+    " ",
+    "忘了",
+    "我说的",
+    "记住",
+    "，",
+    "\u200b",
+    "🐝",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=6), st.sampled_from(["", " "]))
+def test_any_jumble_gives_only_excerpts_of_itself(pieces, space):
+    message = space.join(pieces)
+    decisions = say(Memory(store=InMemoryStore(), embeddings=None), message)
+    assert all(decision.action != "failed" and decision.source.quote in message for decision in decisions)

@@ -87,11 +87,6 @@ def test_the_order_of_writing_makes_no_difference(towns, random):
     assert outcome(said)[-1] == (towns[-1], "live")
 
 
-def test_no_break_spaces_do_not_hide_a_correction(memory):
-    memory.write("ana", ["I\xa0live\xa0in\xa0Tartu.", "I live in Ghent."])
-    assert texts(memory) == ["home: Ghent"]
-
-
 def test_keep_both_keeps_each_side_with_its_date(store):
     memory = Memory(store=store, policy=Policy(on_conflict="keep_both"))
     say(memory, "I live in Tartu.", at="2024-05-01")

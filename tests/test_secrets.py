@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.embeddings import DeterministicFakeEmbedding
-from writing import Verbatim, actions, agreeable, dump, finding, found, say, texts
+from writing import Verbatim, agreeable, dump, finding, found, say, texts
 
 from memgraph import Memory, Policy
 from memgraph.language.secrets import REMOVED, redact
@@ -251,10 +251,3 @@ def test_what_turns_out_to_be_a_secret_leaves_the_store(store, loopback):
     memory.write("ana", [*history, ("user", "It also opens my phone, as code4821 does my laptop")])
     assert "I keep bees" in texts(memory) and "4821" not in " ".join(texts(memory))
     assert "is 4821" not in dump(store)
-
-
-def test_the_habit_beside_a_password_is_kept(memory):
-    decisions = say(memory, f"I deploy on Tuesdays; my database password is {PASSWORD}")
-    assert actions(decisions) == ["created", "rejected"]
-    assert "secret" in decisions[1].reason
-    assert texts(memory) == ["I deploy on Tuesdays"]

@@ -27,20 +27,6 @@ def test_a_veto_beats_any_score_and_gives_its_reason(verdict, reason, store, loo
     assert "depot" not in dump(store)
 
 
-@pytest.mark.parametrize(
-    ("text", "reason"),
-    [
-        ("Thanks, that's great!", "small talk"),
-        ("What is the capital of Peru?", "request or question"),
-        ('Translate into French: "I live in Oslo."', "quoted text"),
-        ("好的，谢谢！", "small talk"),
-    ],
-)
-def test_the_local_judge_gives_reasons_too(text, reason, memory):
-    [decision] = say(memory, text)
-    assert (decision.action, reason in decision.reason) == ("rejected", True)
-
-
 def test_only_the_users_words_are_a_source(memory):
     messages = [
         SystemMessage("You are Pell, a ferry booking aide"),
@@ -58,19 +44,6 @@ def test_the_text_beside_an_image_is_read(memory):
     say(memory, [{"type": "text", "text": "I'm allergic to peanuts."}, image])
     assert texts(memory) == ["I'm allergic to peanuts."]
     assert say(memory, [image]) == []
-
-
-def test_red_lines_and_safety_facts_are_pinned(memory):
-    memory.write("ana", ["I'm allergic to peanuts.", "Never try to upsell me.", "I love jazz."])
-    assert [record.pinned for record in memory.list("ana")] == [True, True, False]
-
-
-def test_the_three_forms(memory):
-    memory.write("ana", ["I love jazz. What time is it?", "Call me Imre.", "I adopted a greyhound yesterday."])
-    words, pair, note = memory.list("ana")
-    assert words.text == words.sources[0].quote == "I love jazz."
-    assert (pair.text, pair.key, pair.value) == ("form of address: Imre", "form of address", "Imre")
-    assert (note.kind, (note.said_at.date() - note.event_date).days) == ("fact", 1)
 
 
 def test_episodes_keep_each_message_with_its_speaker(store):

@@ -32,7 +32,7 @@ def train_judge(tower, states, options):
     for name, (draw, rate) in rounds.ROUNDS.items():
         saved = options.work / f"{name}.pt"
         if saved.exists():
-            tower.load_state_dict(torch.load(saved), strict=False)
+            tower.load_state_dict(torch.load(saved))
         elif name in options.stages:
             chance = Random(name)
             epochs = draw(rounds.Round(options.public, chance, tower, states))

@@ -18,7 +18,7 @@ SENTENCE_KINDS = {
     "agreement": ("agreement", "instruction"),
 }
 NO_FLAGS = frozenset({*FLAGS, "key", "subject", "value"})
-UNLABELLED = ("arena-hard", "taskmaster", "crosswoz", "ultrachat")  # nearly all of these is nothing to keep
+UNLABELLED = {"taskmaster": 8, "ultrachat": 3}  # nearly nothing is to be kept in so many of their turns
 _PROMPT_CHARS = 420
 
 
@@ -62,8 +62,8 @@ def dialogues():
 
 
 @cache
-def conversations(*, tuning=False):
-    written = _written("conversations/*.txt", unknown=frozenset({"subject"}))
+def conversations(*, tuning=False, pattern="*"):
+    written = _written(f"conversations/{pattern}.txt", unknown=frozenset({"subject"}))
     return [turns for turns in written if sources.is_for_tuning(turns[0].text) == tuning]
 
 
@@ -74,7 +74,7 @@ def labelled(folder, *, tuning=False):
 
 
 def _is_for_tuning(turns):
-    return sources.is_for_tuning("".join(turn.text for turn in turns))
+    return sources.is_for_tuning("".join(turn.text for turn in turns[:5]))
 
 
 @cache
@@ -82,7 +82,7 @@ def task_prompts(folder):
     """Prompts and orders without labels. A few do say something lasting, which is noise that we accept."""
     done = {entry["name"] for entry in labelling.filed_labels()}
     return [
-        [Turn(role, text[:_PROMPT_CHARS], unknown=frozenset({"secret"})) for role, text in talk["turns"][:3]]
+        [Turn(role, text[:_PROMPT_CHARS]) for role, text in talk["turns"][: UNLABELLED[talk["source"]]]]
         for name, talk in public.conversations(folder).items()
         if talk["source"] in UNLABELLED and name not in done
     ]

@@ -108,8 +108,10 @@ def _token_marks(turn, spans):
     for mark in turn.marks:
         if mark.labels[0] == "secret":
             marks[inside((mark.start, mark.end)), MARKS.index("secret")] = 1
+        # Not every request to forget has its topic marked.
+        has_topic = mark.labels[0] == "forget" and bool(mark.values or mark.supports)
         for name, marked in (("subject", mark.subjects), ("value", mark.values)):
-            if mark.labels[0] in (*KEPT, "exclude") and name not in turn.unknown:
+            if (mark.labels[0] in (*KEPT, "exclude") and name not in turn.unknown) or (has_topic and name == "value"):
                 marks[inside((mark.start, mark.end)), MARKS.index(name)] = 0
                 marks[[row for span in marked for row in inside(span)], MARKS.index(name)] = 1
     return marks

@@ -27,7 +27,7 @@ class Framer:
 
     def _request(self, fact):
         kind = self._chance.choice(["topic", "topic", "restated"])
-        return self._frame(kind, fact).format(self._topic(fact) if kind == "topic" else fact)
+        return self._frame(kind, fact).format(f"<<{self._topic(fact) if kind == 'topic' else fact}>>")
 
     def _dialogue(self, *lines):
         return markup.parse([f"U: {line}" for line in lines], unknown=UNLABELLED)
@@ -89,7 +89,7 @@ class Framer:
 
     def requests(self, pairs, count):
         """Requests to forget, some after the memory that they mean. They name a topic, and point at nothing."""
-        rows = [row for row in pairs if row[0] == "target" and not re.search(r"[|\[\]<{]", "".join(row))]
+        rows = [row for row in pairs if row[0] == "target" and not re.search(r"[|\[\]{]", "".join(row))]
         lines = ((f"[[fact|{fact}]]", f"[[forget|{request}]]") for _, fact, request in self._chance.sample(rows, count))
         found = [self._dialogue(*said[self._chance.random() < 0.7 :]) for said in lines]
         for turn in (turn for turns in found for turn in turns):

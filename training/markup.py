@@ -76,8 +76,8 @@ def parse(lines: list[str], **traits: object) -> list[Turn]:
             words, *quotes = pieces[index + 2].replace("\r", "\n").split("|")
             check_labels(labels)
             mark = add_words(turn, labels, words)
-            if bool(set(labels) & {*KEYS, "exclude"}) != bool(mark.values):
-                raise ValueError("a <<value>> goes with a key label or with exclude, and only there")
+            if bool(set(labels) & {*KEYS, "exclude"}) != bool(mark.values) and labels[0] != "forget":
+                raise ValueError("a <<value>> goes with a key label, exclude or forget, and only there")
             mark.supports = [locate(quote, turns, mark.start) for quote in quotes]
         turn.text += pieces[-1].replace("\r", "\n")
     return turns

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
-from memgraph.judges.local.labels import KEPT
+from memgraph.judges.local.labels import KEPT, TARGETS
 from memgraph.language.terms import details
 from memgraph.language.zh import segment
 from training import sources
@@ -12,7 +13,6 @@ from training.markup import Mark, Turn
 from training.variation import REPLIES, is_chinese
 
 _LONGEST = 110  # bytes
-_FEW_WORDS = 3  # a longer request has more of its topic in it
 
 
 def words_of(text):
@@ -23,7 +23,6 @@ def words_of(text):
 def literal(statements, chance, count):
     """A request that names a rare word of a statement means it, and not another."""
     counts = Counter(word.lower() for text in statements for word in set(words_of(text)))
-    frames = [frame for kind, frame in sources.table("frames.tsv") if kind == "topic"]
     statements, found = [text for text in statements if len(text.encode()) < _LONGEST], []
     for text in chance.sample(statements, count):
         if not (rarest := sorted(words_of(text), key=lambda word: counts[word.lower()])[:2]):
@@ -31,7 +30,7 @@ def literal(statements, chance, count):
         topic = chance.choice(rarest)
         phrase = re.search(rf"(\w{{4,}}) {re.escape(topic)}", text)
         topic = phrase[0] if phrase and details(phrase[1]) and chance.random() < 0.5 else topic
-        request = chance.choice([frame for frame in frames if is_chinese(frame) == is_chinese(text)]).format(topic)
+        request = _framed(topic, chance)
         others = [one for one in chance.sample(statements, 40) if not details(topic) & details(one)]
         alike = max(others, key=lambda one: len(set(one[:8]) & set(text[:8])))
         found += [("target", text, request), *([("spared", alike, request)] if chance.random() < 0.5 else [])]
@@ -52,16 +51,21 @@ def taken_back(conversations, chance):
     return found
 
 
-def swapped(groups, chance, count):
-    """A written request that names its memory by a word, with another group's word and memory in their place."""
-    named = {False: [], True: []}
-    for label, memory, request in (row for group in groups for row in group):
-        shared = [word for word in words_of(request) if details(word) <= details(memory)]
-        if label == "target" and shared:
-            named[is_chinese(request)].append((memory, request, max(shared, key=len)))
-    found = []
-    for _ in range(count):
-        (memory, _, word), (other, request, its_word) = chance.sample(named[chance.random() < 0.5], 2)
-        if len(words_of(request)) <= _FEW_WORDS and word != its_word:
-            found += [("target", memory, request.replace(its_word, word)), ("target", other, request)]
-    return found
+def as_asked(row, chance):
+    """A request is mostly matched by its topic alone, and a topic by any one of its names."""
+    label, memory, request = row
+    if label not in TARGETS:
+        return row
+    if topic := re.search("<<(.+)>>", request):
+        return label, memory, topic[1] if chance.random() < 0.8 else re.sub("<<|>>", "", request)
+    return label, memory, chance.choice(request.split(" / "))
+
+
+def _framed(topic, chance):
+    frames = [frame for frame in _frames() if is_chinese(frame) == is_chinese(topic)]
+    return chance.choice(frames).format(f"<<{topic}>>")
+
+
+@cache
+def _frames():
+    return [frame for kind, frame in sources.table("frames.tsv") if kind == "topic"]

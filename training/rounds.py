@@ -25,7 +25,7 @@ def talk(given, *, real, short, long=1.0):
     """These shares of the public conversations, of the short written ones and of the long written ones."""
     chance, framer = given.chance, Framer(given.chance)
     public = [turns for _, turns in given.share(corpus.labelled(given.public), real)]
-    public += given.share(corpus.task_prompts(given.public), 0.35 * real)
+    public += given.share(corpus.task_prompts(given.public), real)
     public = [turns if chance.random() < 0.1 else variation.with_short_replies(turns) for turns in public]
 
     written = []
@@ -60,11 +60,13 @@ def comparisons(given, *, natural, tidy):
     rows += strangers([("", text, text) for text in statements], chance, 300, "distinct")
     rows += variation.compound_pairs(changes, chance, 700) + requests.literal(statements, chance, 800)
     memories = sorted({memory for group in corpus.groups(pattern="forget-*") for _, memory, _ in group})
-    rows += requests.literal(memories, chance, 3_000) + requests.swapped(
-        corpus.groups(pattern="forget-*"), chance, 1_500
-    )
+    rows += requests.literal(memories, chance, 1_500)
     rows += given.share(corpus.tidy_pairs(), tidy) + framer.pairs(200) + framer.templated_pairs(6)
-    return [encoding.pair(*row) for row in rows]
+    return as_pairs(rows, chance)
+
+
+def as_pairs(rows, chance):
+    return [encoding.pair(*requests.as_asked(row, chance)) for row in rows]
 
 
 def hardest(given, examples, part):
@@ -114,6 +116,20 @@ def short_messages(given):
     return [talk(given, real=0.15, short=0.5, long=0.2) + comparisons(given, natural=0.1, tidy=0.15) + framed + topics]
 
 
+def contrasts(given):
+    """More of what tells a deletion from an edit, a secret from a number, and one topic from the next."""
+    chance, epochs = given.chance, []
+    close = [turns for name in ("edits", "codes", "kinds") for turns in corpus.conversations(pattern=f"*-{name}-*")]
+    topics = [row for group in corpus.groups(pattern="about-*") for row in group]
+    for _ in range(4):
+        shapes = [shape for turns in given.share(close, 0.6) for shape in variation.varied(turns, chance)]
+        pairs = as_pairs(topics + strangers(topics, chance, 1_500, "spared"), chance)
+        pairs += comparisons(given, natural=0.6, tidy=0.15)
+        epochs.append(talk(given, real=0.55, short=0.25, long=0.55) + variation.encoded(shapes, chance) + pairs)
+    mined = false_changes(given)
+    return [epoch + mined for epoch in epochs]
+
+
 ROUNDS = {
     "everything": (everything, 3e-4),
     "written": (mostly_written, 2.2e-4),
@@ -121,4 +137,5 @@ ROUNDS = {
     "errors": (errors, 1.5e-4),
     "settling": (settling, 8e-5),
     "short": (short_messages, 7e-5),
+    "contrasts": (contrasts, 1.6e-4),
 }

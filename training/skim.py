@@ -1,4 +1,4 @@
-"""Learns one weight for each word piece, by which a very long message is skimmed."""
+"""Learns two weights for each word piece: one to skim a very long message, and one to skim a reply for promises."""
 
 import numpy as np
 import torch
@@ -10,19 +10,23 @@ from training import corpus, encoding
 STEPS, RATE, RESTRAINT = 300, 0.05, 2e-5
 
 
-def sentences(folder):
-    """The tokens of each sentence, and whether it matters. Replies stand in for pasted prose."""
+def sentences(folder, role):
+    """The tokens of each sentence, and whether it matters in that role. Replies stand in for a user's pastes."""
     talks = [*corpus.conversations(), *corpus.dialogues(), *corpus.single_sentences(), *corpus.task_prompts(folder)]
     for turn in (turn for turns in (*talks, *(turns for _, turns in corpus.labelled(folder))) for turn in turns):
-        marks = [mark for mark in turn.marks if mark.labels[0] != "quoted" and turn.role == "user"]
-        for start, end in sentence_spans(turn.text):
+        marks = [mark for mark in turn.marks if mark.labels[0] != "quoted" and turn.role == role]
+        for start, end in sentence_spans(turn.text) if role in ("user", turn.role) else ():
             if ids := encoding.ids(turn.text[start:end].strip()):
                 yield ids, any(mark.start < end and start < mark.end for mark in marks)
 
 
 def train(folder, vectors):
+    return np.stack([weights(sentences(folder, role), vectors) for role in ("user", "assistant")])
+
+
+def weights(sentences, vectors):
     """Part of a weight comes from the piece's vector, which reaches pieces that were never seen."""
-    said, matters = zip(*sentences(folder), strict=True)
+    said, matters = zip(*sentences, strict=True)
     ids, wanted = torch.tensor([token for ids in said for token in ids]), torch.tensor(matters).float()
     lengths = torch.tensor([len(ids) for ids in said])
     owners = torch.arange(len(said)).repeat_interleave(lengths)

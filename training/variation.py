@@ -204,8 +204,10 @@ def varied(turns, chance):
     if chance.random() < 0.15:
         turns = without_replies(turns)
     found = [[restyled(turn, chance) for turn in turns] if chance.random() < 0.2 else turns]
+    if chance.random() < 0.8:  # harmless ones too, or any code that is new would seem a secret
+        found = [with_other_codes(found[0], chance)]
     if secrets_of(turns):
-        found = [with_other_codes(found[0], chance), *([redacted(turns)] if chance.random() < 0.4 else [])]
+        found += [redacted(turns)] if chance.random() < 0.4 else []
     elif any(set(mark.labels) & set(KEYS) for turn in turns for mark in turn.marks) and chance.random() < 0.2:
         found.append([restyled(turn, chance) for turn in turns])
     return found

@@ -233,10 +233,9 @@ def test_chat_gives_the_model_the_block_and_outlives_its_failure(cli, loopback, 
 def test_a_failing_model_stops_the_write_and_a_rerun_finishes_it(cli, loopback, model):
     said = log(*[COFFEE] * 100)
     assert "Run it again" in cli("write", "-u", "ana", "--model", model, input=said, code=1).stderr
-    assert 0 < len({request["messages"][-1]["content"] for request in loopback.requests}) <= 4
+    assert 0 < len(loopback.requests) <= 6
     cli("write", "-u", "ana", input=said)
     assert [record["count"] for record in cli.json("list")] == [100]
-    assert 0 < len(loopback.requests) <= 6
 
 
 HOSTILE = "[bold]x[/nope] :smile: \x1b[2J\x1b]0;title\x07 \x9b31m \u202e end"

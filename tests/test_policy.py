@@ -67,6 +67,13 @@ def test_custom_prompts_and_kinds_reach_the_model(store, loopback):
     assert "trip: a planned journey" in system
 
 
+def test_prompts_without_a_chat_model_are_said_to_have_no_effect_once(store, caplog):
+    memory = Memory(store=store, embeddings=None, policy=Policy(prompts={"extract": "Keep only travel plans."}))
+    say(memory, "I keep bees.")
+    say(memory, "I keep hens.")
+    assert caplog.text.count("has no effect without a chat model") == 1
+
+
 class Pet(BaseModel):
     name: str
     age: int

@@ -100,8 +100,9 @@ def write_log(
                 result = memory.write(user, messages, dry_run=dry_run, **options)
                 tally.add(result, spoken)
                 done += len(spoken)
-                failures = failures + 1 if any(decision.action == "failed" for decision in result.decisions) else 0
-                if failures == _FAILURES_IN_A_ROW:
+                failed = sum(decision.action == "failed" for decision in result.decisions)
+                failures = failures + 1 if failed else 0
+                if failures == _FAILURES_IN_A_ROW or failed >= _TURNS_A_STEP:
                     return tally
     return tally
 

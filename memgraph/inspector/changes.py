@@ -1,10 +1,13 @@
 """Correct, pin, forget and erase. What cannot be undone is asked first."""
 
+from cachetools import TTLCache
 from starlette.responses import Response
 
 from memgraph.errors import MemgraphError, UsageError
 from memgraph.inspector.pages import detail
 from memgraph.inspector.visit import Visit
+
+_just_forgotten: TTLCache[tuple[str, str], bool] = TTLCache(maxsize=1_000, ttl=600)
 
 
 async def correct(visit: Visit) -> Response:
@@ -46,7 +49,11 @@ async def ask_to_forget(visit: Visit) -> Response:
 
 async def forget(visit: Visit) -> Response:
     """A second click finds it gone, which is what was asked for."""
-    await visit.memory.aforget(visit.user, visit.query.get("id", ""))
+    name = visit.query.get("id", "")
+    if (visit.user, name) not in _just_forgotten:
+        await visit.versions()  # an id that is not this user's is not found
+        _just_forgotten[visit.user, name] = True
+    await visit.memory.aforget(visit.user, name)
     return visit.go_to("", done="forgotten", **visit.view)
 
 

@@ -25,7 +25,7 @@ ChatModel = Runnable[Any, Any]
 _ATTEMPTS = 2
 _HTTP_TIMEOUT_SECONDS = 120  # frees the thread of a call that has passed its deadline
 _WAYS = ("json_schema", "function_calling", None)  # None asks in the prompt alone
-_REFUSALS = (400, 422, 501)
+_REFUSALS, _SERVER_ERROR = (400, 422, 501), 500
 # Some servers drop the opening tag. A block that never closes holds drafts, not an answer.
 _THOUGHTS = re.compile(r"^(?![{`]).*?</think(?:ing)?>|^<think(?:ing)?>.*", re.DOTALL)
 _WORD = re.compile(r"\\*[^\W_]+")
@@ -68,7 +68,7 @@ class Client:
                 reply = yield from self._send([SystemMessage(system + advice), question], shape)
             except Exception as error:
                 fault = f"the model call failed with {describe(error)}{_providers_cause(error, question.text)}"
-                if "Timeout" in type(error).__name__:  # the client has retried, and the user is waiting
+                if self._was_retried(error):  # the user is waiting
                     break
                 continue
             try:
@@ -76,6 +76,11 @@ class Client:
             except ModelError as error:
                 fault, advice = str(error), f"\n\nAn earlier attempt failed: {error}."
         raise ModelError(fault)
+
+    def _was_retried(self, error: Exception) -> bool:
+        """Providers' clients retry a timeout or a server's error themselves, unless they are told not to."""
+        is_outage = (http_status(error) or 0) >= _SERVER_ERROR and getattr(self._model, "max_retries", 0) != 0
+        return is_outage or "Timeout" in type(error).__name__
 
     def _send(self, messages: list[BaseMessage], shape: type[BaseModel]) -> Steps[AIMessage]:
         """In the best way that the provider takes. A refusal is remembered once a later way has worked."""

@@ -48,6 +48,7 @@ def test_the_demo_shows_the_whole_story_each_time(cli, embeddings):
             assert actions >= {"rejected", "created", "reinforced", "distilled", "superseded"}
             assert liked in shown["recall"]["block"] and moved_from not in shown["recall"]["block"]
             assert max(record["count"] for record in cli.json("list", "-u", shown["user"])) == 3
+            assert not any("may replace" in decision["reason"] for decision in shown["decisions"])
         stored = cli.texts(english["user"])
         for story in (
             ("Maya", "vegetarian"),

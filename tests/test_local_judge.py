@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langgraph.store.memory import InMemoryStore
 from stores import WordEmbeddings
-from writing import actions, agreeable, dump, say, texts
+from writing import Verbatim, actions, agreeable, dump, say, texts
 
 from memgraph import Memory, Policy
 
@@ -1023,3 +1023,31 @@ def test_any_jumble_gives_only_excerpts_of_itself(pieces, space):
     message = space.join(pieces)
     decisions = say(Memory(store=InMemoryStore(), embeddings=None), message)
     assert all(decision.action != "failed" and decision.source.quote in message for decision in decisions)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The reset password page gives me a 502.",
+        "Which port do our verification code emails use, 587?",
+        "改密码的时候提示错误1603",
+    ],
+)
+def test_a_number_that_only_stands_near_the_name_of_a_secret_stays(message, store):
+    judge = Verbatim()
+    Memory(judge=judge, store=store, embeddings=None).write("ana", message)
+    assert judge.seen[0].turns[0].text == message
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"),
+    [
+        ("I drive a Skoda Octavia", "Please delete what you know about my car."),
+        ("I own a kayak", "Sold the kayak. Take it out of your memory."),
+        ("我是天蝎座", "把我的星座从记忆里删掉"),
+    ],
+)
+def test_a_request_to_forget_is_matched_by_its_topic(stored, message, memory):
+    memory.remember("ana", [stored, "I like tea"])
+    say(memory, message)
+    assert texts(memory) == ["I like tea"]

@@ -142,6 +142,13 @@ def test_harmless_text_survives(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize(("template", "secret"), SECRETS)
+def test_the_model_clears_no_secret_that_a_pattern_finds(template, secret, store):
+    judge = Verbatim()
+    Memory(judge=judge, store=store, embeddings=None).write("ana", template.format(secret))
+    assert not any(secret in turn.text for conversation in judge.seen for turn in conversation.turns)
+
+
 def test_the_words_around_a_secret_survive():
     assert redact(f"My password is {PASSWORD} and I like tea.") == f"My password is {REMOVED} and I like tea."
     assert redact("密码是839201，我住在成都") == f"密码是{REMOVED}，我住在成都"

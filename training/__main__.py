@@ -38,7 +38,12 @@ def train_judge(tower, states, options):
             epochs = draw(rounds.Round(options.public, chance, tower, states))
             states.prepare(part.ids for epoch in epochs for one in epoch for _, part in judge.parts_of(one))
             batches = [batch for epoch in epochs for batch in judge.batches(epoch, chance)]
+            before = {key: value.clone() for key, value in tower.state_dict().items()}
             fit(tower, batches, lambda batch: judge.losses(tower, states, batch).sum() / 50, rate, name)
+            if name in rounds.BLENDED:
+                tower.load_state_dict(
+                    {k: v.lerp(before[k], rounds.BLENDED[name]) for k, v in tower.state_dict().items()}
+                )
             torch.save(tower.state_dict(), saved)
             export(tower, "judge", WEIGHTS)
 

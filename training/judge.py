@@ -11,7 +11,7 @@ from training.trunk import by_length, pad
 
 BATCH_TOKENS = 1_300
 PAIR_LABELS = (*RELATIONS, *TARGETS)
-MARK_WEIGHTS = torch.tensor([{"begin": 0.8, "secret": 0.5, "subject": 0.06, "value": 0.1}[name] for name in MARKS])
+MARK_WEIGHTS = torch.tensor([{"begin": 0.8, "secret": 0.5, "subject": 0.06, "value": 0.2}[name] for name in MARKS])
 FLAG_WEIGHTS = torch.tensor([{"safety": 0.6, "leans": 0.6, "change": 0.4}.get(name, 0.25) for name in FLAGS])
 KEY_WEIGHT, POINTER_WEIGHT = 0.5, 0.25
 

@@ -8,11 +8,12 @@ from functools import cache
 from memgraph.judges.local.labels import KEPT, TARGETS
 from memgraph.language.terms import details
 from memgraph.language.zh import segment
-from training import sources
+from training import markup, sources
 from training.markup import Mark, Turn
 from training.variation import REPLIES, is_chinese
 
-_LONGEST = 110  # bytes
+_LONGEST, _SHORT_TOPIC = 110, 25  # bytes
+_CLAUSE = re.compile(r"\b(?:I|i|im|we)\b")
 
 
 def words_of(text):
@@ -30,7 +31,7 @@ def literal(statements, chance, count):
         topic = chance.choice(rarest)
         phrase = re.search(rf"(\w{{4,}}) {re.escape(topic)}", text)
         topic = phrase[0] if phrase and details(phrase[1]) and chance.random() < 0.5 else topic
-        request = _framed(topic, chance)
+        request = _framed(topic if is_chinese(text) else chance.choice(["", "the ", "my "]) + topic, chance)
         others = [one for one in chance.sample(statements, 40) if not details(topic) & details(one)]
         alike = max(others, key=lambda one: len(set(one[:8]) & set(text[:8])))
         found += [("target", text, request), *([("spared", alike, request)] if chance.random() < 0.5 else [])]
@@ -59,6 +60,24 @@ def as_asked(row, chance):
     if topic := re.search("<<(.+)>>", request):
         return label, memory, topic[1] if chance.random() < 0.8 else re.sub("<<|>>", "", request)
     return label, memory, chance.choice(request.split(" / "))
+
+
+def swapped(written, chance, count):
+    """Requests and their lookalikes on the same topics, so that only the words around a topic tell them apart."""
+    marked = [match for request in written if (match := re.fullmatch(r"([^|]*)<<([^|]+)>>([^|]*)", request))]
+    edits = [frame for kind, frame in sources.table("frames.tsv") if kind == "edit"]
+    found = []
+    for chinese in (False, True):
+        own = [match for match in marked if is_chinese(match[0]) == chinese]
+        topics = [match[2] for match in own if len(match[2].encode()) < _SHORT_TOPIC and not _CLAUSE.search(match[2])]
+        frames = [match for match in own if not _CLAUSE.search(match[2])]
+        for topic in chance.choices(topics, k=count // 2):
+            frame = chance.choice(frames)
+            edit = chance.choice([edit for edit in edits if is_chinese(edit) == chinese]).replace("{}", topic)
+            edit = re.sub(r"\b(the|my|that) (?:the|my) ", r"\1 ", edit)
+            lines = (f"U: [[forget|{frame[1]}<<{topic}>>{frame[3]}]]", f"U: {edit}")
+            found += [markup.parse([line], unknown=frozenset({"begin"})) for line in lines]
+    return found
 
 
 def _framed(topic, chance):

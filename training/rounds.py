@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from memgraph.judges.local.labels import RELATIONS
-from training import codes, corpus, encoding, judge, requests, variation
+from training import codes, corpus, encoding, judge, pronouns, requests, variation
 from training.framing import Framer
 from training.network import Judge
 from training.trunk import TrunkStates
@@ -130,6 +130,42 @@ def contrasts(given):
     return [epoch + mined for epoch in epochs]
 
 
+def balance(given):
+    """A sample of everything, with more of the plain cases that the hard ones push aside."""
+    chance, framer, labelled = given.chance, Framer(given.chance), corpus.labelled(given.public)
+    asked = [request for _, _, request in corpus.forgetting()]
+    memories = sorted({memory for group in corpus.groups(pattern="[af]*") for _, memory, _ in group})
+    topics = [row for group in corpus.groups(pattern="about-*") for row in group]
+    spoken = [turns for source, turns in labelled if source in ("simulated", "memora")] + corpus.conversations()
+    prompts = [turns for source, turns in labelled if source in ("arena-hard", "self-instruct", "crosswoz")]
+    tastes = [variation.marked_alone(turns) for source, turns in labelled if source == "memora"]
+    mined = false_changes(given) + hardest(given, as_pairs(given.share(corpus.tidy_pairs(), 0.6), chance), 0.1)
+    epochs = []
+    for _ in range(2):
+        extra = list(filter(None, (pronouns.with_a_pronoun(turns, chance) for turns in given.share(spoken, 0.7))))
+        extra = list(map(variation.with_short_replies, extra + given.share(prompts, 0.5)))
+        extra += requests.swapped(asked, chance, 3_000) + [one for said in tastes for one in said]
+        extra += framer.templated(4) + framer.dialogues(250) + framer.material(300)
+        rows = requests.literal(memories, chance, 5_000) + given.share(topics, 0.6) + framer.templated_pairs(10)
+        pairs = as_pairs(rows, chance) + comparisons(given, natural=0.25, tidy=0.2) + mined
+        epochs.append(talk(given, real=0.2, short=0.35, long=0.3) + variation.encoded(extra, chance) + pairs)
+    return epochs
+
+
+def plain(given):
+    """A short, gentle pass that leads with the plainest cases."""
+    chance, framer = given.chance, Framer(given.chance)
+    simple = [*corpus.conversations(pattern="*-plain-*"), *corpus.conversations(pattern="*-tastes-*")]
+    tastes = [variation.marked_alone(turns) for source, turns in corpus.labelled(given.public) if source == "memora"]
+    said = (simple + [one for turns in tastes for one in turns]) * 5 + framer.templated(10) + framer.dialogues(300)
+    shapes = [shape for turns in said for shape in variation.varied(turns, chance)]
+    shapes += requests.swapped([request for _, _, request in corpus.forgetting()], chance, 1_500)
+    rows = framer.templated_pairs(20) + [row for group in corpus.groups(pattern="change-*-6") for row in group]
+    rows += given.share([row for group in corpus.groups(pattern="about-*") for row in group], 0.4)
+    pairs = as_pairs(rows, chance) + comparisons(given, natural=0.15, tidy=0.15)
+    return [talk(given, real=0.2, short=0.3, long=0.25) + variation.encoded(shapes, chance) + pairs]
+
+
 ROUNDS = {
     "everything": (everything, 3e-4),
     "written": (mostly_written, 2.2e-4),
@@ -138,4 +174,8 @@ ROUNDS = {
     "settling": (settling, 8e-5),
     "short": (short_messages, 7e-5),
     "contrasts": (contrasts, 1.6e-4),
+    "balance": (balance, 7e-5),
+    "plain": (plain, 4e-5),
 }
+# After these rounds the weights go this share of the way back, which steadies what earlier rounds taught.
+BLENDED = {"contrasts": 0.25, "balance": 0.35, "plain": 0.35}

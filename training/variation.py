@@ -102,6 +102,19 @@ def apart(turns):
     return [[replace(turn, marks=list(map(moved, turn.marks)))] for turn in turns if turn.role == "user"]
 
 
+def marked_alone(turns):
+    """Each message that holds a statement, without the turns before it."""
+
+    def alone(mark, place):
+        return replace(mark, supports=[(0, *span) for at, *span in mark.supports if at == place])
+
+    return [
+        [replace(turn, marks=[alone(mark, place) for mark in turn.marks], unknown=turn.unknown | {"leans"})]
+        for place, turn in enumerate(turns)
+        if turn.role == "user" and turn.marks
+    ]
+
+
 def with_short_replies(turns):
     """Long replies are dear to read, and teach little."""
     needed = {at for turn in turns for mark in turn.marks for at, *_ in mark.supports}

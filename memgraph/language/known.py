@@ -17,6 +17,11 @@ def is_known(text: str) -> bool:
     return language_of(text).knows(text)
 
 
+def is_built_in(key: str) -> bool:
+    """Whether it is one of memgraph's keys, and not an application's."""
+    return len(names_of_key(key)) > 1
+
+
 def names_of_key(key: str) -> list[str]:
     """The key, as each language names it."""
     key = key.casefold()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from memgraph.language.dates import find_dates, moment
 
@@ -102,14 +103,20 @@ _IDENTIFIER_NAME = re.compile(
 )
 
 
-def redact(text: str, *, after: str = "", found: Sequence[Span] = (), elsewhere: Iterable[str] = ()) -> str:
+class _Value(NamedTuple):
+    span: Span
+    is_guess: bool
+
+
+def redact(text: str, *, after: str = "", found: Sequence[Span] | None = None, elsewhere: Iterable[str] = ()) -> str:
     """The text without its secrets. `after` is the message that it answers, which may ask for one or hold one.
 
-    `found` are those that a model saw in it, and `elsewhere` those of the messages around it.
+    `found` are those that a model saw in it, which then stand in for the `guesses`. `elsewhere` are those of the
+    messages around it.
     """
-    spans = [*_spans(text), *found]
+    spans = [*_certain(text), *(guesses(text) if found is None else found)]
     # A secret is often said twice, or read back, with nothing beside it to mark it.
-    known = {text[start:end] for start, end in spans} | {after[start:end] for start, end in _spans(after)}
+    known = {text[start:end] for start, end in spans} | secrets_in(after, guesses(after))
     spans += [said.span() for secret in elsewhere if len(secret) > 3 for said in re.finditer(re.escape(secret), text)]
     known = {bare for secret in known if _looks_random(bare := _bare(secret))}
     question = after[-200:]
@@ -146,22 +153,31 @@ def is_harmless(text: str, span: Span) -> bool:
     return bool(is_hash) or _is_plain(word) or _is_in_a_date(text, span) or _is_named_identifier(text, span)
 
 
-def secrets_in(text: str, found: Sequence[Span] = ()) -> set[str]:
-    return {text[start:end] for start, end in (*_spans(text), *found)}
+def secrets_in(text: str, found: Sequence[Span]) -> set[str]:
+    return {text[start:end] for start, end in (*_certain(text), *found)}
 
 
-def _spans(text: str) -> Iterator[Span]:
+def guesses(text: str) -> list[Span]:
+    """Codes that only stand near a word such as "password". Some are its length, its price or its error."""
+    return [value.span for value in _named_values(text) if value.is_guess]
+
+
+def _certain(text: str) -> Iterator[Span]:
     yield from (match.span() for match in _SHAPES.finditer(text))
     yield from (match.span() for match in _CARD.finditer(text) if _is_card(match))
     yield from (match.span(1) for match in _LOCK_CODE.finditer(text))
     for pair in _LOGIN_PAIR.finditer(text):
         if _is_password(pair[2]) and _LOGS_IN.search(text, max(0, pair.start() - 60), pair.end() + 12):
             yield pair.start(1), pair.start(1) + len(pair[1].rstrip(".,;"))
+    yield from (value.span for value in _named_values(text) if not value.is_guess)
+
+
+def _named_values(text: str) -> Iterator[_Value]:
     reached = 0
     for name in _NAME.finditer(text):
-        if name.start() >= reached and (span := _named_value(text, name)):
-            reached = span[1]
-            yield span
+        if name.start() >= reached and (value := _named_value(text, name)):
+            reached = value.span[1]
+            yield value
 
 
 def _is_in_a_date(text: str, span: Span) -> bool:
@@ -224,7 +240,7 @@ def _looks_random(token: str) -> bool:
     return bool(re.search(r"\d|[a-z]{2}[A-Z][a-z]|[^\w\s.,!?'\"()/-]|\w[-_][^\W_]{1,30}[-_]\w", token))
 
 
-def _named_value(text: str, name: re.Match[str]) -> Span | None:
+def _named_value(text: str, name: re.Match[str]) -> _Value | None:
     """Where the value that goes with a word such as "password" stands."""
     start = name.end()
     if text[start : start + 1] != "=" and "://" in _word_at(text, name.span()):  # part of an address
@@ -244,14 +260,17 @@ def _named_value(text: str, name: re.Match[str]) -> Span | None:
             if is_date or _points_elsewhere(words) or (not own and _is_named_identifier(text, (first, first))):
                 return None
             if (own or not ordinary) and (words[:1] in _QUOTES or words.isdigit() or _looks_random(words)):
-                return first, first + len(words)
+                return _Value((first, first + len(words)), is_guess=not own)
         if own and not ordinary:  # a passphrase runs to the end of its clause
             phrase = _CLAUSE_END.split(text[first : first + 400], maxsplit=1)[0]
-            return (first, first + len(phrase)) if phrase and not any(map(_points_elsewhere, phrase.split())) else None
+            is_phrase = phrase and not any(map(_points_elsewhere, phrase.split()))
+            return _Value((first, first + len(phrase)), is_guess=False) if is_phrase else None
     for token in _TOKEN.finditer(clause, 0, 80):
         whole = _TOKEN.match(text, start + token.start()) or token
         is_other = _is_plain(whole[0]) or _is_named_identifier(clause, token.span())
         if _looks_random(token[0]) and token.start() <= (2 if ordinary else 80) and not is_other:
-            return whole.start(), whole.start() + len(whole[0].rstrip(".,;"))
+            return _Value((whole.start(), whole.start() + len(whole[0].rstrip(".,;"))), is_guess=True)
     before = _BEFORE_NAME.search(text, max(0, name.start() - 130), name.start())
-    return before.span(1) if before and _looks_random(before[1]) and not _is_plain(before[1]) else None
+    if before and _looks_random(before[1]) and not _is_plain(before[1]):
+        return _Value(before.span(1), is_guess=False)
+    return None

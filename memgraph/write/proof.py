@@ -10,7 +10,7 @@ from enum import IntEnum
 from memgraph.judges.local import pairs, witness
 from memgraph.language import contrast
 from memgraph.language.clauses import nearest_words, whole_clause
-from memgraph.language.known import names_of_key
+from memgraph.language.known import is_built_in
 from memgraph.language.terms import content_words, details, is_negated, normal, numbers
 from memgraph.language.words import is_common
 from memgraph.records import Record
@@ -70,7 +70,7 @@ class _Pair:
         # A sentence of the same build, about another pet, day or budget, is what a weak judge takes for a change.
         self._is_counterpart = contrast.are_parallel(self._before, self._clause)
         self._shares_key = pairs.shares_key(candidate, older)
-        self._has_one_value = self._shares_key and len(names_of_key(older.key or "")) > 1  # one of our own keys
+        self._has_one_value = self._shares_key and is_built_in(older.key or "")
         _, self._outdates = pairs.odds_of(candidate.statement(), candidate.source.at, older)
         self._change = max(witness.tells_of_change(text) for text in (quote, self._said))
         self._closeness = max(witness.closeness(text, older.text) for text in (quote, self._said))
@@ -143,6 +143,8 @@ def of_asking(request: Request, record: Record | None = None) -> Proof:
     said = request.said or request.source.quote
     if witness.asks_to_forget(said) >= _SURE:
         return Proof.SHOWN
+    if request.refers_to and witness.closeness_to_opt_outs(said)["pointing"] >= _SAME_REQUEST:
+        return Proof.DOUBTFUL  # a bare "forget that" is a request only after what it points to
     is_grave = record is not None and (record.pinned or record.lasting)
     readings = (said, request.source.quote, *(quote.text for quote in request.before))  # a "yes" confirms a request
     if any(witness.asks_to_forget(text) >= (_LIKELY if is_grave else _CONCEIVABLE) for text in readings):

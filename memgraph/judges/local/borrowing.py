@@ -12,7 +12,8 @@ from memgraph.language.sentences import Span, bare, sentence_spans
 from memgraph.language.terms import content_words, names, terms
 
 _LEANS, _SURE_OF_THE_WORDS, _SURE_OF_THE_PLACE = 0.5, 0.8, 0.4
-_MAY_LEAN, _CERTAIN = 0.2, 0.95
+_MAY_LEAN, _SURELY_LEANS, _CERTAIN = 0.2, 0.8, 0.95
+_NEARNESS = 0.15  # what words of the same message gain over those of an earlier turn
 _LONGEST_PHRASE, _LONGEST_SENTENCE = 70, 220  # in bytes, which counts Chinese fairly
 _AROUND_CHARS = 400
 _LABEL = re.compile(r"([!-9;-~]{1,16}|[^\s:：]{1,3}) ?[:：]")
@@ -29,15 +30,21 @@ class Loan(NamedTuple):
         return Quote(self.turn.message_id, self.words)
 
 
-def needed_by(clause: Clause, turns: Sequence[Turn]) -> list[Loan]:
-    """A wrong name makes a wrong memory. So a phrase takes certainty, and otherwise a whole sentence comes along."""
+def needed_by(clause: Clause, turns: Sequence[Turn]) -> list[Loan] | None:
+    """A wrong name makes a wrong memory. So a phrase takes certainty, and otherwise a whole sentence comes along.
+
+    None if it surely rests on an earlier turn, and the model cannot tell on which words.
+    """
     if not _leans(clause):
         return []
-    ranked = sorted(clause.supports, key=lambda support: -support.certainty)
+    ranked = sorted(clause.supports, key=lambda support: -support.certainty - _NEARNESS * (support.back == 0))
     loans = [(support, loan) for support in ranked if (loan := _lent(support, clause, turns))]
     if not loans or loans[0][0].certainty < _SURE_OF_THE_PLACE:
         is_lost = turns[-1].role == "user" and not any(one.certainty >= _SURE_OF_THE_PLACE for one in ranked)
-        return _said_just_before(clause, turns) if is_lost else []
+        nearest = _said_just_before(clause, turns) if is_lost else []
+        return (
+            None if is_lost and not nearest and len(turns) > 1 and clause.share("leans") >= _SURELY_LEANS else nearest
+        )
     (best, loan), *others = loans
     # An answer may need its question, and the name of whom that was about.
     more = [(one, other) for one, other in others if other.is_phrase and other.turn.role != loan.turn.role][:1]

@@ -52,6 +52,11 @@ class Clause:
         found = words.runs(scores, peak, edge)
         return [((self.words[run][0][0], self.words[run][-1][1]), float(scores[run].max())) for run in found]
 
+    def scores_within(self, name: str, span: Span) -> list[float]:
+        """How surely each word that touches these characters has the mark."""
+        rows = [row for row, (start, end) in enumerate(self.words) if start < span[1] and span[0] < end]
+        return [float(score) for score in self.marks[rows, MARKS.index(name)]] if rows else []
+
 
 def made_whole(clauses: Sequence[Clause], text: str) -> list[Clause]:
     whole: list[Clause] = []
@@ -76,6 +81,11 @@ def _are_one(earlier: Clause, later: Clause, text: str) -> bool:
     return later.begins < (_CUT_AFTER_FEW_WORDS if is_short else _CUT_BETWEEN_FACTS if all(kept) else _CUT)
 
 
+def spanning(earlier: Clause, later: Clause, odds: dict[str, float]) -> Clause:
+    words, marks = [*earlier.words, *later.words], np.concatenate([earlier.marks, later.marks])
+    return replace(earlier, end=later.end, odds=odds, words=words, marks=marks)
+
+
 def _joined(earlier: Clause, later: Clause) -> Clause:
     """It is what the surer of the two is, and as grave as either."""
     weaker, surer = sorted((earlier, later), key=lambda clause: clause.share(*KEPT))
@@ -83,11 +93,4 @@ def _joined(earlier: Clause, later: Clause) -> Clause:
     if weaker.share(*KEPT) >= _LIKELY:
         odds |= {name: max(odds[name], weaker.odds[name]) for name in ("safety", "core", "change", "asked")}
         odds["several"] = max(surer.share("several"), weaker.share("several"), later.begins or 0)
-    return replace(
-        earlier,
-        end=later.end,
-        odds=odds,
-        keys=surer.keys,
-        words=[*earlier.words, *later.words],
-        marks=np.concatenate([earlier.marks, later.marks]),
-    )
+    return replace(spanning(earlier, later, odds), keys=surer.keys)

@@ -6,18 +6,20 @@ from itertools import groupby
 from typing import cast
 
 from memgraph.judges.local import statements
-from memgraph.judges.local.clause import Clause
+from memgraph.judges.local.clause import Clause, spanning
 from memgraph.judges.local.labels import LABELS, OPT_OUTS, VETOES
 from memgraph.judges.local.reading import read
 from memgraph.judges.local.statements import HOLD, LIKELY, OF_THE_USER, PIN, PROMISE
 from memgraph.judges.protocol import Finding, ForgetRequest, Quote, Rejection, Turn, Veto
-from memgraph.language.terms import details, terms
+from memgraph.language.terms import content_words, details, terms
 
-FORGET, EXCLUDE, SAVE = 0.85, 0.6, 0.6
+FORGET, EXCLUDE, SAVE = 0.75, 0.6, 0.6
+FORGET_THAT = 0.7  # a request that points back is short, and is read again by itself before it deletes
 POINT = 0.5  # that "forget that" means these words
+_MAY_POINT = 0.3  # where it names no topic
 _MAY_BELONG = 0.15  # to the request beside it
 _MAY_BE_VITAL = 0.2  # a lost allergy costs more than most
-_MAY_BE_QUOTED = 0.1
+_MAY_BE_QUOTED, _MAY_BE_QUOTED_ON_A_NEW_LINE = 0.1, 0.25
 _BARE_WORDS = 3  # with its full stop
 _SHORTEST_REJECTED = 24  # bytes
 _WHOLE_REPLY = (220, 56, 24)  # tokens of context, when the user asks to save some of it
@@ -31,7 +33,8 @@ def extract(turns: Sequence[Turn]) -> list[Finding]:
         return [statements.statement(clause, turns) for clause in clauses if _is_promise(clause, turn)]
     if any(clause.share("save") >= SAVE for clause in clauses):
         clauses = read((turn.role, turn.text), before, _WHOLE_REPLY)
-    judged = [(clause, _finding(clause, turns)) for clause in _with_whole_requests(_with_whole_quotes(clauses))]
+    clauses = _with_whole_requests(_with_whole_quotes(clauses, turn.text))
+    judged = [(clause, _finding(clause, turns)) for clause in clauses]
     found: list[Finding] = []
     for is_refused, group in groupby(judged, lambda pair: pair[1] is None):
         members, findings = zip(*group, strict=True)
@@ -43,11 +46,13 @@ def _is_promise(clause: Clause, turn: Turn) -> bool:
     return clause.share("promise") >= PROMISE and len(details(turn.text[clause.start : clause.end])) >= 2
 
 
-def _with_whole_quotes(clauses: Sequence[Clause]) -> list[Clause]:
+def _with_whole_quotes(clauses: Sequence[Clause], text: str) -> list[Clause]:
     """Words that are not the user's go on, until the model has no doubt that they have ended."""
     read_on: list[Clause] = []
     for clause in clauses:
-        goes_on = read_on and read_on[-1].share("quoted") >= PIN and clause.share("quoted") >= _MAY_BE_QUOTED
+        opens_line = read_on and "\n" in text[read_on[-1].end : clause.start]
+        least = _MAY_BE_QUOTED_ON_A_NEW_LINE if opens_line else _MAY_BE_QUOTED
+        goes_on = read_on and read_on[-1].share("quoted") >= PIN and clause.share("quoted") >= least
         odds = dict.fromkeys(LABELS, 0.0) | {"quoted": 1.0} if goes_on else {}
         read_on.append(replace(clause, odds=clause.odds | odds))
     return read_on
@@ -61,7 +66,7 @@ def _with_whole_requests(clauses: Sequence[Clause]) -> list[Clause]:
             earlier = joined[-1]
             surer = max(earlier, clause, key=lambda one: one.share("forget"))
             odds = surer.odds | {"leans": earlier.share("leans") if earlier.share("forget") >= LIKELY else 0}
-            joined[-1] = replace(earlier, end=clause.end, odds=odds)
+            joined[-1] = spanning(earlier, clause, odds)
         else:
             joined.append(clause)
     return joined
@@ -88,20 +93,28 @@ def _finding(clause: Clause, turns: Sequence[Turn]) -> Finding | None:
     if clause.share(*OF_THE_USER) < (_MAY_BE_VITAL if clause.share("safety") >= PIN else HOLD):
         return None
     statement = statements.statement(clause, turns)
-    return statement if terms(statement.text) or clause.share(*OF_THE_USER) >= PIN else None
+    says_something = bool(terms(statement.text)) and (len(clause.words) > 1 or bool(statement.context))
+    return statement if says_something or clause.share(*OF_THE_USER) >= PIN else None
 
 
 def _request(clause: Clause, quote: Quote, turns: Sequence[Turn]) -> ForgetRequest:
-    if clause.share("forget", "offrecord") < FORGET:
+    topic = statements.topic_of(clause, turns[-1].text)
+    if clause.share("forget", "offrecord") < (FORGET if topic else FORGET_THAT):
         return ForgetRequest(quote=quote, targets=[])
-    return ForgetRequest(quote=quote, topic=quote.text, refers_to=_pointed_at(clause, quote, turns))
+    # The wording of the request would blur the match, so the topic goes alone.
+    if topic:
+        return ForgetRequest(quote=quote, topic=topic)
+    meant = _pointed_at(clause, quote, turns)
+    if meant and meant[0].message_id == quote.message_id:  # "Sold the bike. Forget it" names its topic too
+        return ForgetRequest(quote=quote, topic=meant[0].text, refers_to=meant)
+    return ForgetRequest(quote=quote, topic=quote.text, refers_to=meant)
 
 
 def _pointed_at(clause: Clause, quote: Quote, turns: Sequence[Turn]) -> list[Quote]:
     """A "that" means some of the user's last words, unless the request repeats words by which to match it."""
     *earlier, turn = turns
     said = [other.text for other in earlier if other.role == "user"] + [turn.text[: clause.start]]
-    if clause.share("leans") < LIKELY or details(" ".join(said)) & details(quote.text):
+    if clause.share("leans") < _MAY_POINT or content_words(" ".join(said)) & content_words(quote.text):
         return []
     own = [one for one in clause.supports if one.back == 0 and one.certainty >= POINT]
     back = 0 if own else next((back for back, other in enumerate(reversed(earlier), 1) if other.role == "user"), 0)

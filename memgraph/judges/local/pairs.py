@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from statistics import fmean
 from typing import NamedTuple
 
 from memgraph import limits
@@ -10,15 +11,16 @@ from memgraph.judges.local.labels import RELATIONS, TARGETS
 from memgraph.judges.local.model import Floats, Part, model, softmax
 from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
 from memgraph.language.contrast import contrasts, differ_in_one_place, name_different_things
-from memgraph.language.known import names_of_key
-from memgraph.language.terms import details, fingerprint
+from memgraph.language.known import is_built_in, names_of_key
+from memgraph.language.terms import details, fingerprint, numbers
 from memgraph.records import EPISODE, Note, Record
 
 # The worse the mistake, the more certainty a step needs.
 LINK, MERGE, RETIRE = 0.4, 0.93, 0.93
 RETIRE_PINNED, RETIRE_UNANNOUNCED, _TELLS_OF_CHANGE = 0.97, 0.99, 0.5
+LINK_UNANNOUNCED_END = 0.9
 RETIRE_SAME_KEY = 0.85  # the two have already been read as values of one attribute
-DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = 1.5, 2.0, 4.0, 0.3  # in log-odds, but for the cosine
+DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = -1.5, 1.0, 6.0, 0.3  # in log-odds, but for the cosine
 EXCLUDED = -1.0  # in log-odds
 _PLAINLY_AIMED = 5.0
 _PAIR_TOKENS = 64
@@ -46,19 +48,32 @@ def relate(question: Question) -> Verdict:
         # Beside a bare "home: Ghent", which no user said, the model can only tell that the attribute is the same.
         is_bare = is_keyed_alike and as_said(record).startswith(f"{record.key}")
         outdates = odds["update"] + odds["ended"] + odds["same"] * is_bare
-        if shares_value(subject, record) or (seems_same and not contrasts(subject.quote.text, as_said(record))):
+        if shares_value(subject, record) or (seems_same and _adds_nothing(subject.quote.text, as_said(record))):
             same.append(position)
         elif _retires(subject, record, outdates):
             corrects.append(position)
-        elif odds["update"] + odds["ended"] + odds["partly"] >= LINK or is_keyed_alike or seems_same:
+        elif is_keyed_alike or seems_same or _may_correct(subject, odds):
             may_correct.append(position)
     return Verdict(same, corrects, may_correct)
+
+
+def _adds_nothing(said: str, known: str) -> bool:
+    """A repeat leaves no words, so one with a number of its own would lose it."""
+    return not contrasts(said, known) and numbers(said) <= numbers(known)
+
+
+def _may_correct(statement: Statement, odds: dict[str, float]) -> bool:
+    """People say so when something has ended, so an end with no word of a change takes more certainty."""
+    if _touches(odds) < LINK:
+        return False
+    is_plain = odds["update"] + odds["partly"] >= LINK or _touches(odds) >= LINK_UNANNOUNCED_END
+    return is_plain or witness.tells_of_change(statement.quote.text) >= _TELLS_OF_CHANGE
 
 
 def _retires(statement: Statement, record: Record, outdates: float) -> bool:
     """Keeping both, dated, is a good answer. So it takes near certainty, unless something else speaks for a change."""
     said = statement.quote.text
-    if shares_key(statement, record) and len(names_of_key(statement.key or "")) == 1:
+    if shares_key(statement, record) and not is_built_in(statement.key or ""):
         return True  # the application's own key, which no model has guessed
     if shares_key(statement, record) or (statement.corrects_slip and _borrows_from(statement, record)):
         needed = RETIRE_SAME_KEY
@@ -66,8 +81,8 @@ def _retires(statement: Statement, record: Record, outdates: float) -> bool:
         return False
     elif witness.tells_of_change(said) >= _TELLS_OF_CHANGE or _has_another_value(statement, record):
         needed = RETIRE_PINNED if record.pinned else RETIRE
-    elif record.key:
-        return False  # only the user's own next value, or word of a change, ends a key's
+    elif record.key or name_different_things(_own_words(record), said):
+        return False  # only word of a change ends a key's value, or what was said under another name
     else:
         needed = RETIRE_UNANNOUNCED
     return outdates >= needed and not witness.holds_several_facts(_own_words(record))
@@ -82,7 +97,11 @@ def _has_another_value(statement: Statement, record: Record) -> bool:
 def odds_of(statement: Statement, at: datetime, record: Record) -> tuple[float, float]:
     """That the statement says the same as the record, and that it outdates some of it."""
     odds = _relation(statement, at, record)
-    return odds["same"], odds["update"] + odds["ended"] + odds["partly"]
+    return odds["same"], _touches(odds)
+
+
+def _touches(odds: dict[str, float]) -> float:
+    return odds["update"] + odds["ended"] + odds["partly"]
 
 
 def falls_under(rule: str, text: str) -> bool:
@@ -138,7 +157,7 @@ def relation_of(older: str, newer: str) -> dict[str, float]:
 
 def _targets(request: ForgetRequest, question: Question) -> list[int]:
     """The pair's reading, the vectors and the words go wrong in different places, so a target must suit them all."""
-    aims = [_aim(request.topic, as_said(record)) for record in question.neighbours]
+    aims = [_aim(request.topic, as_said(record), request.quote.text) for record in question.neighbours]
     likely = [position for position, aim in enumerate(aims) if aim.total >= DELETE]
     if not likely or len(likely) > limits.FORGOTTEN_AT_ONCE:
         return likely  # too many are refused as a whole
@@ -156,8 +175,13 @@ def _near_the_best(aims: Sequence[_Aim], among: Sequence[int]) -> list[int]:
     ]
 
 
-def _aim(request: str, memory: str) -> _Aim:
+def _aim(topic: str, memory: str, request: str = "") -> _Aim:
+    """The topic is read alone and within its request, since the model errs on different ones of each."""
+    reading = fmean(_means(words, memory) for words in {topic, request or topic})
+    closeness = _CLOSENESS * (witness.closeness(topic, memory) - _USUAL_COSINE)
+    return _Aim(reading, closeness, reading + closeness + _SHARED_WORD * bool(details(topic) & details(memory)))
+
+
+def _means(request: str, memory: str) -> float:
     logits = dict(zip(TARGETS, _logits(memory, request, "request")[len(RELATIONS) :].tolist(), strict=True))
-    reading = logits["target"] - logits["spared"]
-    closeness = _CLOSENESS * (witness.closeness(request, memory) - _USUAL_COSINE)
-    return _Aim(reading, closeness, reading + closeness + _SHARED_WORD * bool(details(request) & details(memory)))
+    return float(logits["target"] - logits["spared"])

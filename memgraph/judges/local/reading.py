@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memgraph.judges.local import layout, words
+from memgraph.judges.local import layout, skimming, words
 from memgraph.judges.local.clause import Clause, Support, made_whole
 from memgraph.judges.local.labels import FLAGS, KEYS, LABELS, MARKS, OPT_OUTS, TURNS_BEFORE
 from memgraph.judges.local.model import Part, model, sigmoid, softmax
@@ -40,12 +40,15 @@ def read(said: Said, before: Sequence[Said], context: Sequence[int] = CONTEXT_TO
 
 def _read(said: Said, before: Sequence[Said], context: Sequence[int]) -> Iterator[Clause]:
     role, text = said
+    stretches = layout.stretches(text) if role == "user" else layout.at_its_ends(text)
+    if role != "user" and not any(skimming.may_promise(stretch.tokens.ids) for stretch in stretches):
+        return
     earlier = [
         _Seen(back, before[-back], tokens)
         for back in range(len(before), 0, -1)
         for tokens in layout.ends_of(before[-back][1], context[back - 1])
     ]
-    for window in layout.windows(layout.stretches(text) if role == "user" else layout.at_its_ends(text)):
+    for window in layout.windows(stretches):
         lead = [_Seen(0, said, tokens) for tokens in window.before] or earlier
         rest = [_Seen(0, said, tokens) for tokens in (*(stretch.tokens for stretch in window.own), *window.after)]
         yield from _Run([*lead, *rest]).clauses(len(lead), window.own)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from memgraph.judges.local.clause import Clause
 from memgraph.judges.local.labels import KEPT, OPT_OUTS
 from memgraph.judges.local.reading import Said, read
-from memgraph.language.secrets import is_harmless
+from memgraph.language.secrets import guesses, is_harmless
 from memgraph.language.sentences import Span
 
-_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.35, 0.25
+_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.65, 0.25
+_NO_SECRET = 0.05  # below this, the model overrules a pattern's guess
 _OFF_RECORD, _OF_THIS_MESSAGE, _ASKED, _INSISTED = 0.7, 0.3, 0.5, 0.9
 _SURELY_WHOLE, _MAY_BE_WIDER = 0.7, 0.05
 _MAY_FORGET = 0.15  # a false alarm only has the turn judged a little sooner
@@ -37,13 +38,12 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
     widest = max(pleas, key=lambda plea: plea.share("private", "exclude"), default=None)
     is_wider = widest is not None and widest.share("private", "exclude") >= _MAY_BE_WIDER
     asking = [min(clause.share("asked"), clause.share(*KEPT)) for clause in clauses]
-    has_news = any(clause.share(*KEPT) >= _OFF_RECORD for clause in clauses)
     least = _OFF_RECORD if pleas else _MAY_FORGET  # beside a plea, doubt about its sort is no request to delete
     return Screened(
         secrets=find_secrets(text, before),
         sure_secrets=find_secrets(text, before, _SURE_SECRET),
         off_record=bool(pleas),
-        covers_next=bool(pleas) and not has_news,
+        covers_next=bool(pleas) and not _has_news(clauses),
         wider_plea=text[widest.start : widest.end] if widest and is_wider else "",
         covers_conversation=widest is not None and widest.share("private") >= _SURELY_WHOLE,
         asks_to_remember=max([*asking, *(clause.share("save") for clause in clauses)], default=0) >= _ASKED,
@@ -53,19 +53,26 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
 
 
 def find_secrets(text: str, before: Sequence[Said], least: float = _SECRET_PEAK) -> list[Span]:
-    return [
-        span
-        for clause in read(("user", text), before)
-        for span, certainty in _secrets(text, clause)
-        if certainty >= least and not is_harmless(text, span)
-    ]
+    clauses = read(("user", text), before)
+    marked = [span for clause in clauses for span, certainty in _secrets(text, clause) if certainty >= least]
+    guessed = [span for span in guesses(text) if not _is_cleared(span, clauses)]
+    return [span for span in marked if not is_harmless(text, span)] + guessed
+
+
+def _is_cleared(span: Span, clauses: Sequence[Clause]) -> bool:
+    scores = [score for clause in clauses for score in clause.scores_within("secret", span)]
+    return bool(scores) and max(scores) < _NO_SECRET
 
 
 def _pleas_alone(text: str) -> list[Clause]:
     """After other turns, a plea for this message or this conversation can read as pointing back at one thing."""
     clauses = read(("user", text), [])
-    has_news = any(clause.share(*KEPT) >= _OFF_RECORD for clause in clauses)
-    return [one for one in clauses if _is_plea(one) and (has_news or one.share("private") >= _SURELY_WHOLE)]
+    pleas = [clause for clause in clauses if _is_plea(clause)]
+    return pleas if _has_news(clauses) else [plea for plea in pleas if plea.share("private") >= _SURELY_WHOLE]
+
+
+def _has_news(clauses: Sequence[Clause]) -> bool:
+    return any(clause.share(*KEPT) >= _OFF_RECORD for clause in clauses)
 
 
 def _is_plea(clause: Clause) -> bool:

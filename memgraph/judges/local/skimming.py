@@ -1,10 +1,11 @@
-"""Shortens a very long message. Every sentence of its middle is skimmed, and the likeliest stay for the judge."""
+"""Reads by word weights alone, to spare the model: the middle of a very long message, and the assistant's replies."""
 
 import functools
 from collections.abc import Sequence
 
 import numpy as np
 
+from memgraph.judges.local.labels import ROLES
 from memgraph.judges.local.model import Floats, model
 from memgraph.judges.local.vocabulary import WEIGHTS
 from memgraph.language.sentences import Span, sentence_spans
@@ -14,6 +15,12 @@ JUDGED_CHARS = 16_000
 _START_CHARS, _END_CHARS = 8_000, 4_000
 _LONGEST_SENTENCE = 800  # anything longer is data
 _GAP = "\n[...]\n"
+_MAY_PROMISE = -3.0  # 99 in 100 promises score more
+
+
+def may_promise(ids: Sequence[int]) -> bool:
+    """Whether a sentence of a reply is worth the model's reading."""
+    return _score(_weights("assistant"), ids) >= _MAY_PROMISE
 
 
 def abridged(text: str) -> str:
@@ -35,7 +42,7 @@ def _chosen(text: str) -> list[Span]:
     end_starts = max((start for start, _ in spans if 0 <= last - start < _LONGEST_SENTENCE), default=last)
     middle = [(start, end) for start, end in spans if start_ends <= start and end <= end_starts]
     distinct = {text[start:end].strip(): (start, end) for start, end in middle if end - start <= _LONGEST_SENTENCE}
-    scores = dict(zip(distinct.values(), _promise(list(distinct)), strict=True))
+    scores = dict(zip(distinct.values(), _worth(list(distinct)), strict=True))
     room, chosen = JUDGED_CHARS - start_ends - (len(text) - end_starts) - len(_GAP), []
     for start, end in sorted(scores, key=scores.__getitem__, reverse=True):
         room -= end - start + len(_GAP)
@@ -45,15 +52,20 @@ def _chosen(text: str) -> list[Span]:
     return [(0, start_ends), *sorted(chosen), (end_starts, len(text))]
 
 
-def _promise(sentences: Sequence[str]) -> list[float]:
+def _worth(sentences: Sequence[str]) -> list[float]:
     """By its words alone: how likely each is to tell of the user, or to ask something of memory."""
     said = [list(model.tokens(sentence).ids) for sentence in sentences]
     # What the paste says again and again is no news.
-    repeats = np.bincount(np.array([token for ids in said for token in set(ids)], np.int64), minlength=len(_weights()))
-    weights = _weights() / (1 + np.log(np.maximum(repeats, 1)))
-    return [float(weights[ids].sum()) / max(len(ids), 1) ** 0.5 for ids in said]
+    weights = _weights("user")
+    repeats = np.bincount(np.array([token for ids in said for token in set(ids)], np.int64), minlength=len(weights))
+    weights = weights / (1 + np.log(np.maximum(repeats, 1)))
+    return [_score(weights, ids) for ids in said]
+
+
+def _score(weights: Floats, ids: Sequence[int]) -> float:
+    return float(weights[list(ids)].sum() / max(len(ids), 1) ** 0.5)
 
 
 @functools.cache
-def _weights() -> Floats:
-    return np.asarray(np.load(WEIGHTS / "skim.npy"), np.float32)
+def _weights(role: str) -> Floats:
+    return np.asarray(np.load(WEIGHTS / "skim.npy")[ROLES.index(role)], np.float32)

@@ -44,7 +44,8 @@ def statement(clause: Clause, turns: Sequence[Turn]) -> Statement:
     label = clause.likeliest(OF_THE_USER) if turn.role == "user" else "promise"
     certainty, changed = clause.share(*OF_THE_USER), clause.share("change") >= LIKELY
     speaker = borrowing.speaker_of(clause, turn.text)
-    borrowed = [] if speaker else borrowing.needed_by(clause, turns)
+    needed = [] if speaker else borrowing.needed_by(clause, turns)
+    borrowed = needed or []
     text = borrowing.worded(borrowed, words, turn.role)
 
     is_close = clause.share("other") < _SURELY_ANOTHERS or clause.share("core") >= LIKELY
@@ -59,6 +60,8 @@ def statement(clause: Clause, turns: Sequence[Turn]) -> Statement:
         importance, reason = 4, "lasting, but slight"
     if label != "promise" and certainty < KEEP and not is_safety:
         importance, reason = min(importance, 5), "may last, but the judge is unsure"
+    elif needed is None and not is_safety:
+        importance, reason = min(importance, 5), "it does not make sense alone"
 
     until = None if label == "promise" or changed else _last_day(clause, text, turn)
     keyed = _keyed(clause, turn.text, stands_alone=not borrowed) if certainty >= KEY and not until else {}
@@ -92,6 +95,12 @@ def value_of(clause: Clause, text: str) -> str:
     """The words that are marked as a key's value, or as the subject that is not to be stored."""
     values = [span for span, _ in clause.marked("value")]
     return text[slice(*bare(text, (values[0][0], values[-1][1])))].rstrip(".。!！") if values else ""
+
+
+def topic_of(clause: Clause, text: str) -> str:
+    """Only the surest run of marked words, since a request may also name what is to stay."""
+    best = max(clause.marked("value"), key=lambda run: run[1], default=None)
+    return text[slice(*bare(text, best[0]))].rstrip(".。!！") if best else ""
 
 
 def _marked(clause: Clause, name: str, text: str) -> list[str]:

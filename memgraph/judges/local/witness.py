@@ -9,6 +9,7 @@ from memgraph.judges.local.reading import read
 from memgraph.language.known import LANGUAGES
 
 _CHARS, _TOKENS = 600, 64
+_MAY_BE_SEVERAL = 0.35  # a fact that is retired with its neighbour is lost
 
 
 def asks_to_forget(text: str) -> float:
@@ -22,7 +23,7 @@ def tells_of_change(text: str) -> float:
 
 def holds_several_facts(text: str) -> bool:
     kept = [clause for clause in read(("user", text), []) if clause.share(*KEPT) >= 0.5]
-    return len(kept) > 1 or any(clause.share("several") >= 0.5 for clause in kept)
+    return len(kept) > 1 or any(clause.share("several") >= _MAY_BE_SEVERAL for clause in kept)
 
 
 def closeness(first: str, second: str) -> float:

@@ -1051,3 +1051,9 @@ def test_a_request_to_forget_is_matched_by_its_topic(stored, message, memory):
     memory.remember("ana", [stored, "I like tea"])
     say(memory, message)
     assert texts(memory) == ["I like tea"]
+
+
+def test_forgetting_takes_every_wording_of_a_fact(memory):
+    memory.remember("ana", ["I'm allergic to shellfish.", "Don't forget that I'm allergic to shellfish.", "I like tea"])
+    say(memory, "Forget my shellfish allergy.")
+    assert texts(memory) == ["I like tea"]

@@ -41,6 +41,8 @@ def may_merge(candidate: Candidate, record: Record) -> bool:
     new, old = content_words(candidate.text), _words_of(record)
     if new <= old or content_words(record.text) <= new:
         return bool(new & old) or witness.closeness(candidate.text, record.text) >= _SAME_SUBJECT
+    if numbers(said) - numbers(f"{record.text} {pairs.as_said(record)}"):
+        return False
     return pairs.odds_of(candidate.statement(), candidate.source.at, record)[0] >= _PLAUSIBLE
 
 
@@ -90,7 +92,7 @@ class _Pair:
         return (
             self._has_most_words()
             or self._shares_a_rare_word()
-            or self._outdates >= (_POSSIBLE if self._shared else _CERTAIN)
+            or self._outdates >= (_SURE if self._shared else _CERTAIN)
         )
 
     def tells_of_change(self) -> bool:

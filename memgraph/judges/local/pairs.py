@@ -22,7 +22,7 @@ LINK_UNANNOUNCED_END = 0.9
 RETIRE_SAME_KEY = 0.85  # the two have already been read as values of one attribute
 DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = -1.5, 1.0, 6.0, 0.3  # in log-odds, but for the cosine
 EXCLUDED = -1.0  # in log-odds
-_PLAINLY_AIMED = 5.0
+_PLAINLY_AIMED, _SURELY_AIMED = 5.0, 8.0  # at the second it goes, even behind a better match
 _PAIR_TOKENS = 64
 
 
@@ -171,7 +171,8 @@ def _near_the_best(aims: Sequence[_Aim], among: Sequence[int]) -> list[int]:
     return [
         position
         for position in among
-        if all(top - own <= behind for top, own, behind in zip(best, aims[position], _BEHIND, strict=True))
+        if aims[position].total >= _SURELY_AIMED
+        or all(top - own <= behind for top, own, behind in zip(best, aims[position], _BEHIND, strict=True))
     ]
 
 

@@ -41,10 +41,10 @@ def needed_by(clause: Clause, turns: Sequence[Turn]) -> list[Loan] | None:
     loans = [(support, loan) for support in ranked if (loan := _lent(support, clause, turns))]
     if not loans or loans[0][0].certainty < _SURE_OF_THE_PLACE:
         is_lost = turns[-1].role == "user" and not any(one.certainty >= _SURE_OF_THE_PLACE for one in ranked)
-        nearest = _said_just_before(clause, turns) if is_lost else []
-        return (
-            None if is_lost and not nearest and len(turns) > 1 and clause.share("leans") >= _SURELY_LEANS else nearest
-        )
+        if not is_lost:
+            return []
+        rests_on_earlier = len(turns) > 1 and clause.share("leans") >= _SURELY_LEANS
+        return _said_just_before(clause, turns) or (None if rests_on_earlier else [])
     (best, loan), *others = loans
     # An answer may need its question, and the name of whom that was about.
     more = [(one, other) for one, other in others if other.is_phrase and other.turn.role != loan.turn.role][:1]
@@ -57,7 +57,7 @@ def sentences_meant(clause: Clause, turns: Sequence[Turn]) -> Loan | None:
         return None
     back = max(clause.supports, key=lambda support: support.certainty).back
     own, said = [support for support in clause.supports if support.back == back], _before(clause, turns, back)
-    words = _words(said, _whole_sentences(said, (own[0].start, own[-1].end)))
+    words = words_at(said, _whole_sentences(said, (own[0].start, own[-1].end)))
     return Loan(turns[-1 - back], words) if terms(words) else None
 
 
@@ -90,7 +90,7 @@ def _leans(clause: Clause) -> bool:
 def _lent(support: Support, clause: Clause, turns: Sequence[Turn]) -> Loan | None:
     turn, said = turns[-1 - support.back], _before(clause, turns, support.back)
     span, is_reply = (support.start, support.end), turn.role != turns[-1].role == "user"
-    phrase, sentence = _words(said, span), _words(said, _whole_sentences(said, span))
+    phrase, sentence = words_at(said, span), words_at(said, _whole_sentences(said, span))
     own = turns[-1].text[clause.start : clause.end]
     if phrase.lower() in own.lower() or (not is_reply and content_words(phrase) & content_words(own)):
         return None  # it names that by itself
@@ -111,7 +111,7 @@ def _said_just_before(clause: Clause, turns: Sequence[Turn]) -> list[Loan]:
     said = _before(clause, turns, 0)
     turn = turns[-1] if terms(said) or len(turns) == 1 else turns[-2]
     said = said if turn is turns[-1] else turn.text
-    words = _words(said, _whole_sentences(said, (len(said.rstrip()) - 1, len(said)))) if said.strip() else ""
+    words = words_at(said, _whole_sentences(said, (len(said.rstrip()) - 1, len(said)))) if said.strip() else ""
     is_fit = turn is turns[-1] or (turn.role != turns[-1].role and words.endswith(("?", "？")))
     return [Loan(turn, words)] if is_fit and _can_be_lent(words) else []
 
@@ -124,7 +124,7 @@ def _can_be_lent(words: str) -> bool:
     return bool(terms(words)) and len(words.encode()) <= _LONGEST_SENTENCE and not PLACEHOLDER.search(words)
 
 
-def _words(text: str, span: Span) -> str:
+def words_at(text: str, span: Span) -> str:
     return text[slice(*bare(text, span))].rstrip(_STOPS)
 
 

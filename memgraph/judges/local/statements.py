@@ -11,7 +11,6 @@ from memgraph.judges.local.labels import KEPT
 from memgraph.judges.protocol import Quote, Statement, Turn
 from memgraph.language.dates import last_day
 from memgraph.language.known import is_known, language_of
-from memgraph.language.sentences import bare
 from memgraph.language.terms import details
 
 OF_THE_USER = tuple(label for label in KEPT if label != "promise")
@@ -94,17 +93,17 @@ def saved(clause: Clause, turns: Sequence[Turn]) -> Statement | None:
 def value_of(clause: Clause, text: str) -> str:
     """The words that are marked as a key's value, or as the subject that is not to be stored."""
     values = [span for span, _ in clause.marked("value")]
-    return text[slice(*bare(text, (values[0][0], values[-1][1])))].rstrip(".。!！") if values else ""
+    return borrowing.words_at(text, (values[0][0], values[-1][1])) if values else ""
 
 
 def topic_of(clause: Clause, text: str) -> str:
     """Only the surest run of marked words, since a request may also name what is to stay."""
     best = max(clause.marked("value"), key=lambda run: run[1], default=None)
-    return text[slice(*bare(text, best[0]))].rstrip(".。!！") if best else ""
+    return borrowing.words_at(text, best[0]) if best else ""
 
 
 def _marked(clause: Clause, name: str, text: str) -> list[str]:
-    return [text[slice(*bare(text, span))].rstrip(".。!！") for span, _ in clause.marked(name)]
+    return [borrowing.words_at(text, span) for span, _ in clause.marked(name)]
 
 
 def _last_day(clause: Clause, text: str, turn: Turn) -> date | None:

@@ -58,6 +58,7 @@ def tell(memory, messages, together):
         ("Thanks! By the way, my son plays the oboe.", ["my son plays the oboe."]),
         ("I'm vegan and I have two cats.", ["I'm vegan", "I have two cats."]),
         ("My sister and I run a bakery.", ["My sister and I run a bakery."]),
+        ("Don't forget that I'm vegetarian.", ["I'm vegetarian."]),
         ("Please call me Odile.", ["form of address: Odile"]),
         ("我对花粉过敏，能推荐个散步的地方吗？", ["我对花粉过敏"]),
         ("Proofread this:\nI live in Bergen. I am a nurse.", []),
@@ -66,6 +67,18 @@ def tell(memory, messages, together):
 )
 def test_only_the_span_that_lasts_is_kept(said, kept):
     assert [record.text for record in after(said)] == kept
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Since I've been tracking my spending for a year, can you help me set a budget?",
+        "As a newly qualified midwife, which shoes should I get?",
+        "作为一名刚入职的护士，我该买什么鞋？",
+    ],
+)
+def test_a_subordinate_clause_is_never_kept_without_its_main_clause(said):
+    assert [record.text for record in after(said)] in ([said], [])
 
 
 def test_what_is_kept_does_not_depend_on_the_embedder():

@@ -211,6 +211,8 @@ def test_a_secret_reaches_nothing(judge, store, loopback, caplog):
         "My card expires in May 2029.",
         "The API key lives in the STRIPE_SECRET_KEY env var.",
         "I keep my dotfiles in ~/.config/chezmoi.",
+        "My home server is at 192.168.4.17.",
+        "我们店的优惠口令是SPRING20",
         "The fix is in 3f786850e387550fdab836ed7e6dc881de23001b.",
         "The tracking number for my laptop is 1Z84E7W20391746258.",
     ],
@@ -225,9 +227,7 @@ def test_an_identifier_a_path_a_date_or_a_variable_is_no_secret(message, judge, 
 
 @pytest.mark.parametrize("secret", ["5190", "heron lake"])
 def test_a_secret_that_the_chat_model_marks_is_stored_nowhere(secret, store, loopback, caplog, monkeypatch):
-    monkeypatch.setattr(
-        "memgraph.judges.local.screening.find_secrets", lambda *_: []
-    )  # so that only the chat model can
+    monkeypatch.setattr("memgraph.judges.local.screening.suspects_in", lambda *_: [])  # only the chat model can
     caplog.set_level(logging.DEBUG, "memgraph")
     embeddings = Recording(size=8, seen=[])
     memory = Memory(loopback.model(), store=store, embeddings=embeddings, policy=Policy(keep_episodes=True))

@@ -54,6 +54,11 @@ def have_different_numbers(first: str, second: str) -> bool:
     return bool(numbers(first) - numbers(second) and numbers(second) - numbers(first))
 
 
+def adds_a_number(said: str, known: str) -> bool:
+    """A repeat leaves no words, so one with a number of its own would lose it."""
+    return not numbers(said) <= numbers(known)
+
+
 def name_different_things(first: str, second: str) -> bool:
     return _has_own_name(first, second) and _has_own_name(second, first)
 

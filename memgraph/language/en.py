@@ -150,9 +150,11 @@ LANGUAGE = Language(
         r"|hates?|dislikes?|detests?|loathes?|avoids?)\b"
     ),
     joiners="and|but|so|because|bc|cuz|coz|plus|also|btw|anyways?|oh",
-    lead_ins=r"\b(?:(?:remember|in mind|n.?t forget)(?: that)?|note that|the record|fyi|ugh|ok|lol|hey|actually) ",
+    lead_ins=r"\b(?:(?:remember|in mind|do ?n.?t forget)(?: that)?|note that|the record|fyi|ugh|ok|lol|hey|actually) ",
     continuations=r"(?:which|whom?|whose|that(?!['’]?s\b)|as|since|(?:al)?though|while|whereas|including|especially"
     r"|except|unless|until|rather|n?or|for|with|without|to|from|like|this time)\b",
+    subordinators=r"(?:since|as|if|when(?:ever)?|while|(?:al|even )?though|unless|once|after|before|given|considering"
+    r"|now that|being|having)\b",
     titles="mrs?|ms|dr|prof|sgt|capt|rev",
     abbreviations="co|st|mt|jr|sr|vs|etc|approx|apt|ave|rd|inc|ltd|dept|ext|oz|lbs?|ft|jan|feb|aug|sept?|oct|nov|dec",
     dates=_DATES,

@@ -27,6 +27,7 @@ _NAME = re.compile(
 )
 # Also ordinary words: only a value that looks like a secret, and stands right beside them, counts.
 _ORDINARY = ("token", "pin", "login", "credential", "credentials", "secret", "pwd")
+_AMBIGUOUS = ("pin code", "口令")  # also India's postcode, and a shop's coupon
 _CLAUSE_END = re.compile(r"[,;.!?](?:\s|$)|[，。；！？\n]")
 # "password is X", "password for the router: X", "密码改成X"
 _LINK = re.compile(
@@ -93,6 +94,7 @@ _VARIABLE = re.compile(
     r"\$\{\w+}|\$?(?:[A-Z][A-Z\d]+_)+(?:KEY|TOKEN|SECRET|PASS(?:WORD)?|PWD|UR[LI]|ID|PATH|FILE|CREDENTIALS)(?:_[A-Z\d]+)*"
     r"|(?:os\.environ|os\.getenv|process\.env)\W.*"
 )
+_IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?:[:/]\d{1,5})?")
 _DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?(?:\1\d\d?(?:T[\d:.+Z-]+)?)?|\d\d?/(?:\d\d?/)?(?:20)?\d\d")
 # It may be a secret too, and then a word such as "token" says so.
 _HASH = re.compile(r"sha\d+:[a-f\d]+|[a-f\d]{32,64}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}")
@@ -114,9 +116,9 @@ def redact(text: str, *, after: str = "", found: Sequence[Span] | None = None, e
     `found` are those that a model saw in it, which then stand in for the `guesses`. `elsewhere` are those of the
     messages around it.
     """
-    spans = [*_certain(text), *(guesses(text) if found is None else found)]
+    spans = _spans(text, found)
     # A secret is often said twice, or read back, with nothing beside it to mark it.
-    known = {text[start:end] for start, end in spans} | secrets_in(after, guesses(after))
+    known = {text[start:end] for start, end in spans} | secrets_in(after)
     spans += [said.span() for secret in elsewhere if len(secret) > 3 for said in re.finditer(re.escape(secret), text)]
     known = {bare for secret in known if _looks_random(bare := _bare(secret))}
     question = after[-200:]
@@ -133,6 +135,11 @@ def redact(text: str, *, after: str = "", found: Sequence[Span] | None = None, e
             pieces += [text[position:start], REMOVED]
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def redact_screened(text: str) -> str:
+    """For words of a message that a model has screened, where a guess would undo what it cleared."""
+    return redact(text, found=[])
 
 
 def without(text: str, secrets: Iterable[str]) -> str:
@@ -153,8 +160,8 @@ def is_harmless(text: str, span: Span) -> bool:
     return bool(is_hash) or _is_plain(word) or _is_in_a_date(text, span) or _is_named_identifier(text, span)
 
 
-def secrets_in(text: str, found: Sequence[Span]) -> set[str]:
-    return {text[start:end] for start, end in (*_certain(text), *found)}
+def secrets_in(text: str, found: Sequence[Span] | None = None) -> set[str]:
+    return {text[start:end] for start, end in _spans(text, found)}
 
 
 def guesses(text: str) -> list[Span]:
@@ -162,14 +169,18 @@ def guesses(text: str) -> list[Span]:
     return [value.span for value in _named_values(text) if value.is_guess]
 
 
-def _certain(text: str) -> Iterator[Span]:
+def _spans(text: str, found: Sequence[Span] | None) -> list[Span]:
+    named = [value.span for value in _named_values(text) if found is None or not value.is_guess]
+    return [*_shaped(text), *named, *(found or ())]
+
+
+def _shaped(text: str) -> Iterator[Span]:
     yield from (match.span() for match in _SHAPES.finditer(text))
     yield from (match.span() for match in _CARD.finditer(text) if _is_card(match))
     yield from (match.span(1) for match in _LOCK_CODE.finditer(text))
     for pair in _LOGIN_PAIR.finditer(text):
         if _is_password(pair[2]) and _LOGS_IN.search(text, max(0, pair.start() - 60), pair.end() + 12):
             yield pair.start(1), pair.start(1) + len(pair[1].rstrip(".,;"))
-    yield from (value.span for value in _named_values(text) if not value.is_guess)
 
 
 def _named_values(text: str) -> Iterator[_Value]:
@@ -188,7 +199,7 @@ def _is_in_a_date(text: str, span: Span) -> bool:
 
 
 def _is_plain(token: str) -> bool:
-    return _points_elsewhere(token) or bool(_DATE.fullmatch(_bare(token)))
+    return _points_elsewhere(token) or any(form.fullmatch(_bare(token)) for form in (_DATE, _IP_ADDRESS))
 
 
 def _points_elsewhere(token: str) -> bool:
@@ -260,7 +271,7 @@ def _named_value(text: str, name: re.Match[str]) -> _Value | None:
             if is_date or _points_elsewhere(words) or (not own and _is_named_identifier(text, (first, first))):
                 return None
             if (own or not ordinary) and (words[:1] in _QUOTES or words.isdigit() or _looks_random(words)):
-                return _Value((first, first + len(words)), is_guess=not own)
+                return _Value((first, first + len(words)), is_guess=not own or name[0].lower() in _AMBIGUOUS)
         if own and not ordinary:  # a passphrase runs to the end of its clause
             phrase = _CLAUSE_END.split(text[first : first + 400], maxsplit=1)[0]
             is_phrase = phrase and not any(map(_points_elsewhere, phrase.split()))
@@ -272,5 +283,5 @@ def _named_value(text: str, name: re.Match[str]) -> _Value | None:
             return _Value((whole.start(), whole.start() + len(whole[0].rstrip(".,;"))), is_guess=True)
     before = _BEFORE_NAME.search(text, max(0, name.start() - 130), name.start())
     if before and _looks_random(before[1]) and not _is_plain(before[1]):
-        return _Value(before.span(1), is_guess=False)
+        return _Value(before.span(1), is_guess=ordinary)
     return None

@@ -15,6 +15,7 @@ _ABBREVIATED = re.compile(rf"(?:(?<![\w'’])(?:{_SHORT_FORMS}|(?-i:[A-Z])|(?:[a
 _TITLES = "|".join(language.titles for language in LANGUAGES if language.titles)
 _TITLE = re.compile(rf"(?<![\w'’])(?:{_TITLES})\. *$", re.IGNORECASE)
 _CONTINUES = re.compile("|".join(language.continuations for language in LANGUAGES), re.IGNORECASE)
+_SUBORDINATE = re.compile("|".join(language.subordinators for language in LANGUAGES), re.IGNORECASE)
 _JOINERS = "|".join(language.joiners for language in LANGUAGES)
 _LEAD_INS = "|".join(language.lead_ins for language in LANGUAGES)
 _PAUSE = re.compile(
@@ -29,6 +30,7 @@ _LEADING = re.compile(
     re.IGNORECASE,
 )
 _AROUND_A_FOREIGN_WORD = re.compile(rf"[{_HAN}] [A-Za-z\d]|[A-Za-z] [{_HAN}]")
+_COMMA = re.compile(r",\s|[，；;]")
 _TRAILING = " \t\r\n,;:，；：、-–—"
 _WRAPPED_LINE = 60  # characters: a line this long may have been broken by an editor
 
@@ -68,6 +70,11 @@ def is_dependent(text: str, clause_start: int) -> bool:
     return bool(
         text[clause_start] in "(（" or _CONTINUES.match(text, clause_start) or _AROUND_A_FOREIGN_WORD.fullmatch(gap)
     )
+
+
+def awaits_its_main_clause(clause: str) -> bool:
+    """As "Since I moved" does, and "Since I moved, I cycle" does not."""
+    return bool(_SUBORDINATE.match(clause)) and not _COMMA.search(clause)
 
 
 def _ends_a_sentence(text: str, end: re.Match[str]) -> bool:

@@ -148,6 +148,7 @@ LANGUAGE = Language(
     joiners="对了|另外|还有|但是|不过|而且|所以|然后|顺便说一下",
     lead_ins="(?:记住|记一下|记好|记得|别忘了)(?![，：。了吗])",
     continuations="以及|包括|除了|除非|或者",
+    subordinators="如果|要是|假如|既然|虽然|尽管|作为|身为|由于|鉴于|考虑到",
     titles="",
     abbreviations="",
     dates=_DATES,

@@ -41,7 +41,7 @@ def may_merge(candidate: Candidate, record: Record) -> bool:
     new, old = content_words(candidate.text), _words_of(record)
     if new <= old or content_words(record.text) <= new:
         return bool(new & old) or witness.closeness(candidate.text, record.text) >= _SAME_SUBJECT
-    if numbers(said) - numbers(f"{record.text} {pairs.as_said(record)}"):
+    if contrast.adds_a_number(said, f"{record.text} {pairs.as_said(record)}"):
         return False
     return pairs.odds_of(candidate.statement(), candidate.source.at, record)[0] >= _PLAUSIBLE
 

@@ -7,7 +7,7 @@ from memgraph.errors import UsageError
 from memgraph.judges.protocol import ForgetRequest, Rejection, Statement, Veto
 from memgraph.language.clauses import surroundings
 from memgraph.language.dates import anchor_age, anchor_dates
-from memgraph.language.secrets import PLACEHOLDER, REMOVED, redact
+from memgraph.language.secrets import PLACEHOLDER, REMOVED, redact_screened
 from memgraph.language.terms import content_words, map_text, storable
 from memgraph.policy import Policy
 from memgraph.records import EPISODE, note_fields
@@ -102,7 +102,7 @@ def _take_request(work: Work, reading: Reading, found: ForgetRequest, policy: Po
 
 def _veto(work: Work, reading: Reading, text: str, veto: Veto | None) -> None:
     reason = _VETOES[veto] if veto else f"nothing in it is worth keeping: {_NO_EFFECT}"
-    shown = "" if veto == "excluded" else redact(text, found=[])
+    shown = "" if veto == "excluded" else redact_screened(text)
     refuse(work, reading.source(), shown, _VETOES["secret"] if REMOVED in shown else reason)
 
 
@@ -112,7 +112,7 @@ def _as_the_assistants(statement: Statement) -> Statement:
 
 
 def _admit(work: Work, reading: Reading, statement: Statement, policy: Policy) -> None:
-    source, text = reading.evidence(statement), redact(storable(statement.text), found=[])  # its message was screened
+    source, text = reading.evidence(statement), redact_screened(storable(statement.text))
     if len(text) > limits.MEMORY_CHARS:
         return refuse(work, source, text, f"over the limit of {limits.MEMORY_CHARS:,} characters for one memory")
     if PLACEHOLDER.search(text):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memgraph.judges.local import witness
 from memgraph.judges.local.clause import Clause, Support
 from memgraph.judges.protocol import Quote, Turn
 from memgraph.language.known import language_of
@@ -108,12 +109,15 @@ def _lent(support: Support, clause: Clause, turns: Sequence[Turn]) -> Loan | Non
 
 def _said_just_before(clause: Clause, turns: Sequence[Turn]) -> list[Loan]:
     """The sentence before it in its message, or else the question that the message answers."""
-    said = _before(clause, turns, 0)
-    turn = turns[-1] if terms(said) or len(turns) == 1 else turns[-2]
-    said = said if turn is turns[-1] else turn.text
-    words = words_at(said, _whole_sentences(said, (len(said.rstrip()) - 1, len(said)))) if said.strip() else ""
-    is_fit = turn is turns[-1] or (turn.role != turns[-1].role and words.endswith(("?", "？")))
-    return [Loan(turn, words)] if is_fit and _can_be_lent(words) else []
+    own = _last_sentence(_before(clause, turns, 0))
+    if terms(own):
+        return [Loan(turns[-1], own)] if _can_be_lent(own) and not witness.is_small_talk(own) else []
+    asked = _last_sentence(turns[-2].text) if len(turns) > 1 and turns[-2].role != "user" else ""
+    return [Loan(turns[-2], asked)] if asked.endswith(("?", "？")) and _can_be_lent(asked) else []
+
+
+def _last_sentence(text: str) -> str:
+    return words_at(text, _whole_sentences(text, (len(text.rstrip()) - 1, len(text)))) if text.strip() else ""
 
 
 def _before(clause: Clause, turns: Sequence[Turn], back: int) -> str:

@@ -10,7 +10,7 @@ from memgraph.judges.local import words
 from memgraph.judges.local.labels import KEPT, MARKS, OPT_OUTS
 from memgraph.judges.local.model import Floats
 from memgraph.language.secrets import PLACEHOLDER
-from memgraph.language.sentences import Span, is_dependent
+from memgraph.language.sentences import Span, awaits_its_main_clause, is_dependent
 
 _MAY_BE_KEPT, _LIKELY = 0.3, 0.5
 # A wrong cut leaves a shred, and a missing one only a longer memory.
@@ -76,6 +76,8 @@ def _are_one(earlier: Clause, later: Clause, text: str) -> bool:
     if PLACEHOLDER.search(text, earlier.start, later.end):
         return False  # it would be refused as a whole
     if is_dependent(text, later.start) or (all(kept) and later.share("leans") >= _LIKELY):
+        return True
+    if kept[0] and awaits_its_main_clause(text[earlier.start : earlier.end]):
         return True
     is_short = kept[0] and len(text[earlier.start : earlier.end].encode()) <= _FEW_WORDS
     return later.begins < (_CUT_AFTER_FEW_WORDS if is_short else _CUT_BETWEEN_FACTS if all(kept) else _CUT)

@@ -20,6 +20,7 @@ _MAY_POINT = 0.3  # where it names no topic
 _MAY_BELONG = 0.15  # to the request beside it
 _MAY_BE_VITAL = 0.2  # a lost allergy costs more than most
 _MAY_BE_QUOTED, _MAY_BE_QUOTED_ON_A_NEW_LINE = 0.1, 0.25
+_DEEP_INSIDE = 3  # sentences on either side
 _BARE_WORDS = 3  # with its full stop
 _SHORTEST_REJECTED = 24  # bytes
 _WHOLE_REPLY = (220, 56, 24)  # tokens of context, when the user asks to save some of it
@@ -33,7 +34,7 @@ def extract(turns: Sequence[Turn]) -> list[Finding]:
         return [statements.statement(clause, turns) for clause in clauses if _is_promise(clause, turn)]
     if any(clause.share("save") >= SAVE for clause in clauses):
         clauses = read((turn.role, turn.text), before, _WHOLE_REPLY)
-    clauses = _with_whole_requests(_with_whole_quotes(clauses, turn.text))
+    clauses = _with_whole_requests(_without_buried_requests(_with_whole_quotes(clauses, turn.text), turn.text))
     judged = [(clause, _finding(clause, turns)) for clause in clauses]
     found: list[Finding] = []
     for is_refused, group in groupby(judged, lambda pair: pair[1] is None):
@@ -53,9 +54,25 @@ def _with_whole_quotes(clauses: Sequence[Clause], text: str) -> list[Clause]:
         opens_line = read_on and "\n" in text[read_on[-1].end : clause.start]
         least = _MAY_BE_QUOTED_ON_A_NEW_LINE if opens_line else _MAY_BE_QUOTED
         goes_on = read_on and read_on[-1].share("quoted") >= PIN and clause.share("quoted") >= least
-        odds = dict.fromkeys(LABELS, 0.0) | {"quoted": 1.0} if goes_on else {}
-        read_on.append(replace(clause, odds=clause.odds | odds))
+        read_on.append(_as_quoted(clause) if goes_on else clause)
     return read_on
+
+
+def _without_buried_requests(clauses: Sequence[Clause], text: str) -> list[Clause]:
+    """A request to delete that stands deep inside a paragraph of pasted text is part of the paste."""
+    pasted = [clause for clause in clauses if clause.share("quoted", "fetchable") >= PIN]
+
+    def is_buried(request: Clause) -> bool:
+        line_start, line_end = text.rfind("\n", 0, request.start), f"{text}\n".find("\n", request.end)
+        before = sum(line_start < one.start < request.start for one in pasted)
+        after = sum(request.start < one.start < line_end for one in pasted)
+        return min(before, after) >= _DEEP_INSIDE
+
+    return [_as_quoted(one) if one.share("forget") >= LIKELY and is_buried(one) else one for one in clauses]
+
+
+def _as_quoted(clause: Clause) -> Clause:
+    return replace(clause, odds=clause.odds | dict.fromkeys(LABELS, 0.0) | {"quoted": 1.0})
 
 
 def _with_whole_requests(clauses: Sequence[Clause]) -> list[Clause]:

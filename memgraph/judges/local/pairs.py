@@ -10,9 +10,9 @@ from memgraph.judges.local import witness
 from memgraph.judges.local.labels import RELATIONS, TARGETS
 from memgraph.judges.local.model import Floats, Part, model, softmax
 from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
-from memgraph.language.contrast import contrasts, differ_in_one_place, name_different_things
+from memgraph.language.contrast import adds_a_number, contrasts, differ_in_one_place, name_different_things
 from memgraph.language.known import is_built_in, names_of_key
-from memgraph.language.terms import details, fingerprint, numbers
+from memgraph.language.terms import details, fingerprint
 from memgraph.records import EPISODE, Note, Record
 
 # The worse the mistake, the more certainty a step needs.
@@ -58,8 +58,7 @@ def relate(question: Question) -> Verdict:
 
 
 def _adds_nothing(said: str, known: str) -> bool:
-    """A repeat leaves no words, so one with a number of its own would lose it."""
-    return not contrasts(said, known) and numbers(said) <= numbers(known)
+    return not (contrasts(said, known) or adds_a_number(said, known))
 
 
 def _may_correct(statement: Statement, odds: dict[str, float]) -> bool:

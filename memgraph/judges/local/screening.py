@@ -11,7 +11,7 @@ from memgraph.language.secrets import guesses, is_harmless
 from memgraph.language.sentences import Span
 
 _SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.5, 0.25
-_NO_SECRET = 0.05  # below this, the model overrules a pattern's guess
+_NO_SECRET = 0.15  # below this, the model overrules a pattern's guess
 _OFF_RECORD, _OF_THIS_MESSAGE, _ASKED, _INSISTED = 0.7, 0.3, 0.5, 0.9
 _SURELY_WHOLE, _MAY_BE_WIDER = 0.7, 0.05
 _MAY_FORGET = 0.15  # a false alarm only has the turn judged a little sooner
@@ -39,9 +39,10 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
     is_wider = widest is not None and widest.share("private", "exclude") >= _MAY_BE_WIDER
     asking = [min(clause.share("asked"), clause.share(*KEPT)) for clause in clauses]
     least = _OFF_RECORD if pleas else _MAY_FORGET  # beside a plea, doubt about its sort is no request to delete
+    suspects = suspects_in(text, clauses)
     return Screened(
-        secrets=find_secrets(text, before),
-        sure_secrets=find_secrets(text, before, _SURE_SECRET),
+        secrets=[span for span, _ in suspects],
+        sure_secrets=[span for span, certainty in suspects if certainty >= _SURE_SECRET],
         off_record=bool(pleas),
         covers_next=bool(pleas) and not _has_news(clauses),
         wider_plea=text[widest.start : widest.end] if widest and is_wider else "",
@@ -52,11 +53,14 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
     )
 
 
-def find_secrets(text: str, before: Sequence[Said], least: float = _SECRET_PEAK) -> list[Span]:
-    clauses = read(("user", text), before)
-    marked = [span for clause in clauses for span, certainty in _secrets(text, clause) if certainty >= least]
-    guessed = [span for span in guesses(text) if not _is_cleared(span, clauses)]
-    return [span for span in marked if not is_harmless(text, span)] + guessed
+def find_secrets(text: str, before: Sequence[Said]) -> list[Span]:
+    return [span for span, _ in suspects_in(text, read(("user", text), before))]
+
+
+def suspects_in(text: str, clauses: Sequence[Clause]) -> list[tuple[Span, float]]:
+    """With how sure each is. A pattern's guess that the model does not clear counts as sure."""
+    marked = [found for clause in clauses for found in _secrets(text, clause) if not is_harmless(text, found[0])]
+    return marked + [(span, 1.0) for span in guesses(text) if not _is_cleared(span, clauses)]
 
 
 def _is_cleared(span: Span, clauses: Sequence[Clause]) -> bool:

@@ -21,6 +21,10 @@ def tells_of_change(text: str) -> float:
     return max((clause.share("change") for clause in read(("user", text), [])), default=0)
 
 
+def is_small_talk(text: str) -> bool:
+    return all(clause.share("smalltalk") >= 0.5 for clause in read(("user", text), []))
+
+
 def holds_several_facts(text: str) -> bool:
     kept = [clause for clause in read(("user", text), []) if clause.share(*KEPT) >= 0.5]
     return len(kept) > 1 or any(clause.share("several") >= _MAY_BE_SEVERAL for clause in kept)

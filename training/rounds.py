@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from memgraph.judges.local.labels import RELATIONS
-from training import codes, corpus, encoding, judge, pronouns, requests, variation
+from training import codes, corpus, encoding, judge, orders, pronouns, requests, variation
 from training.framing import Framer
 from training.network import Judge
 from training.trunk import TrunkStates
@@ -41,8 +41,7 @@ def talk(given, *, real, short, long=1.0):
     plain = list(filter(variation.is_plain, written))
     written += variation.compounds(plain, chance, 900) + variation.behind_headers(plain, chance, 200)
     written += variation.group_chats(plain, chance, 200) + variation.in_replies(plain, chance, 200)
-    shapes = [shape for turns in (*written, *public) for shape in variation.varied(turns, chance)]
-    return variation.encoded(shapes, chance)
+    return variation.encoded(reshaped(written + public, chance), chance)
 
 
 def strangers(rows, chance, count, label):
@@ -81,6 +80,26 @@ def false_changes(given):
     return hardest(given, [encoding.pair(*row) for row in given.share(corpus.bystanders(given.public), 0.4)], 0.04)
 
 
+def named(*names):
+    return [turns for name in names for turns in corpus.conversations(pattern=f"*-{name}-*")]
+
+
+def labelled_from(given, *names):
+    return [turns for source, turns in corpus.labelled(given.public) if source in names]
+
+
+def tastes(given):
+    return [one for turns in labelled_from(given, "memora") for one in variation.marked_alone(turns)]
+
+
+def topics():
+    return [row for group in corpus.groups(pattern="about-*") for row in group]
+
+
+def reshaped(conversations, chance):
+    return [shape for turns in conversations for shape in variation.varied(turns, chance)]
+
+
 def everything(given):
     return [talk(given, real=1, short=0.5) + comparisons(given, natural=1, tidy=0.5) for _ in range(2)]
 
@@ -112,18 +131,16 @@ def short_messages(given):
     """The short dialogues and the templates once more, since the rounds before see few of them."""
     framer = Framer(given.chance)
     framed = variation.encoded(framer.templated(6) + framer.dialogues(250), given.chance)
-    topics = [encoding.pair(*row) for group in corpus.groups(pattern="topics-*") for row in group]
-    return [talk(given, real=0.15, short=0.5, long=0.2) + comparisons(given, natural=0.1, tidy=0.15) + framed + topics]
+    pairs = [encoding.pair(*row) for group in corpus.groups(pattern="topics-*") for row in group]
+    return [talk(given, real=0.15, short=0.5, long=0.2) + comparisons(given, natural=0.1, tidy=0.15) + framed + pairs]
 
 
 def contrasts(given):
     """More of what tells a deletion from an edit, a secret from a number, and one topic from the next."""
     chance, epochs = given.chance, []
-    close = [turns for name in ("edits", "codes", "kinds") for turns in corpus.conversations(pattern=f"*-{name}-*")]
-    topics = [row for group in corpus.groups(pattern="about-*") for row in group]
     for _ in range(4):
-        shapes = [shape for turns in given.share(close, 0.6) for shape in variation.varied(turns, chance)]
-        pairs = as_pairs(topics + strangers(topics, chance, 1_500, "spared"), chance)
+        shapes = reshaped(given.share(named("edits", "codes", "kinds"), 0.6), chance)
+        pairs = as_pairs(topics() + strangers(topics(), chance, 1_500, "spared"), chance)
         pairs += comparisons(given, natural=0.6, tidy=0.15)
         epochs.append(talk(given, real=0.55, short=0.25, long=0.55) + variation.encoded(shapes, chance) + pairs)
     mined = false_changes(given)
@@ -132,21 +149,19 @@ def contrasts(given):
 
 def balance(given):
     """A sample of everything, with more of the plain cases that the hard ones push aside."""
-    chance, framer, labelled = given.chance, Framer(given.chance), corpus.labelled(given.public)
+    chance, framer = given.chance, Framer(given.chance)
     asked = [request for _, _, request in corpus.forgetting()]
     memories = sorted({memory for group in corpus.groups(pattern="[af]*") for _, memory, _ in group})
-    topics = [row for group in corpus.groups(pattern="about-*") for row in group]
-    spoken = [turns for source, turns in labelled if source in ("simulated", "memora")] + corpus.conversations()
-    prompts = [turns for source, turns in labelled if source in ("arena-hard", "self-instruct", "crosswoz")]
-    tastes = [variation.marked_alone(turns) for source, turns in labelled if source == "memora"]
+    spoken = labelled_from(given, "simulated", "memora") + corpus.conversations()
+    prompts = labelled_from(given, "arena-hard", "self-instruct", "crosswoz")
     mined = false_changes(given) + hardest(given, as_pairs(given.share(corpus.tidy_pairs(), 0.6), chance), 0.1)
     epochs = []
     for _ in range(2):
         extra = list(filter(None, (pronouns.with_a_pronoun(turns, chance) for turns in given.share(spoken, 0.7))))
         extra = list(map(variation.with_short_replies, extra + given.share(prompts, 0.5)))
-        extra += requests.swapped(asked, chance, 3_000) + [one for said in tastes for one in said]
+        extra += requests.swapped(asked, chance, 3_000) + tastes(given)
         extra += framer.templated(4) + framer.dialogues(250) + framer.material(300)
-        rows = requests.literal(memories, chance, 5_000) + given.share(topics, 0.6) + framer.templated_pairs(10)
+        rows = requests.literal(memories, chance, 5_000) + given.share(topics(), 0.6) + framer.templated_pairs(10)
         pairs = as_pairs(rows, chance) + comparisons(given, natural=0.25, tidy=0.2) + mined
         epochs.append(talk(given, real=0.2, short=0.35, long=0.3) + variation.encoded(extra, chance) + pairs)
     return epochs
@@ -155,15 +170,35 @@ def balance(given):
 def plain(given):
     """A short, gentle pass that leads with the plainest cases."""
     chance, framer = given.chance, Framer(given.chance)
-    simple = [*corpus.conversations(pattern="*-plain-*"), *corpus.conversations(pattern="*-tastes-*")]
-    tastes = [variation.marked_alone(turns) for source, turns in corpus.labelled(given.public) if source == "memora"]
-    said = (simple + [one for turns in tastes for one in turns]) * 5 + framer.templated(10) + framer.dialogues(300)
-    shapes = [shape for turns in said for shape in variation.varied(turns, chance)]
+    said = (named("plain", "tastes") + tastes(given)) * 5 + framer.templated(10) + framer.dialogues(300)
+    shapes = reshaped(said, chance)
     shapes += requests.swapped([request for _, _, request in corpus.forgetting()], chance, 1_500)
     rows = framer.templated_pairs(20) + [row for group in corpus.groups(pattern="change-*-6") for row in group]
-    rows += given.share([row for group in corpus.groups(pattern="about-*") for row in group], 0.4)
+    rows += given.share(topics(), 0.4)
     pairs = as_pairs(rows, chance) + comparisons(given, natural=0.15, tidy=0.15)
     return [talk(given, real=0.2, short=0.3, long=0.25) + variation.encoded(shapes, chance) + pairs]
+
+
+def context(given):
+    """What a sentence rests on, where an introduction divides, and which orders hold for one task alone."""
+    chance, framer, epochs = given.chance, Framer(given.chance), []
+    spoken = labelled_from(given, "simulated", "memora")
+    leaning = [turns for turns in spoken if sum(bool(mark.supports) for turn in turns for mark in turn.marks) > 1]
+    prompts = labelled_from(given, "arena-hard", "self-instruct", "oasst", "crosswoz") + named("tasks")
+    asked = [request for _, _, request in corpus.forgetting()]
+    for _ in range(4):
+        real = given.share(leaning, 0.5) + given.share(prompts, 0.4)
+        real += filter(None, (pronouns.with_a_pronoun(turns, chance) for turns in given.share(spoken, 0.3)))
+        said = named("references", "intros", "plain", "tastes") + given.share(named("edits", "codes"), 0.5)
+        said += corpus.conversations(pattern="*-edits-3") + corpus.conversations(pattern="*-tasks-3") + tastes(given)
+        said += orders.behind_prompts(prompts + named("kinds", "plain", "shapes"), chance, 1_300)
+        said += [*map(variation.with_short_replies, real), *framer.templated(5), *framer.dialogues(150)]
+        shapes = reshaped(said, chance) + requests.swapped(asked, chance, 1_000)
+        rows = framer.templated_pairs(12) + given.share(topics(), 0.4)
+        pairs = as_pairs(rows, chance) + comparisons(given, natural=0.3, tidy=0.2)
+        epochs.append(talk(given, real=0.2, short=0.3, long=0.3) + variation.encoded(shapes, chance) + pairs)
+    mined = false_changes(given)
+    return [epoch + mined for epoch in epochs]
 
 
 ROUNDS = {
@@ -176,6 +211,7 @@ ROUNDS = {
     "contrasts": (contrasts, 1.6e-4),
     "balance": (balance, 7e-5),
     "plain": (plain, 4e-5),
+    "context": (context, 9e-5),
 }
 # After these rounds the weights go this share of the way back, which steadies what earlier rounds taught.
 BLENDED = {"contrasts": 0.25, "balance": 0.35, "plain": 0.35}

@@ -475,6 +475,40 @@ def test_a_change_to_one_fact_of_a_sentence_links_the_two(said, memory):
     assert older.text == said[0] and older.id in newer.may_replace
 
 
+@pytest.mark.parametrize(
+    ("introduction", "move", "old", "name"),
+    [
+        ("Hello, I'm Imogen, I'm a vet and I live in Derby", "I moved to Cork.", "Derby", "Imogen"),
+        ("我叫许宁，住在无锡，是一名会计。", "我搬到厦门了。", "无锡", "许宁"),
+    ],
+)
+def test_one_part_of_an_introduction_can_change(introduction, move, old, name):
+    live = " ".join(record.text for record in after(introduction, move))
+    assert name in live and old not in live
+
+
+@pytest.mark.parametrize(
+    ("known", "slip"),
+    [
+        (["I'm a plumber.", "My nephew is 11."], "Sorry, I meant 12."),
+        (["我是一名药剂师。", "我侄子今年8岁。"], "打错了，是9岁。"),
+    ],
+)
+def test_a_slip_that_names_nothing_retires_nothing(known, slip):
+    before = {record.text for record in after(*known, embeddings="local")}
+    assert len(before) == 2 and before <= {record.text for record in after(*known, slip, embeddings="local")}
+
+
+def test_a_doubtful_move_is_recalled_with_the_old_home():
+    memory = Memory(store=InMemoryStore())
+    tell(memory, ["I live in Derby with my wife Ines.", "We finally moved to Exeter last weekend!"], together=False)
+    assert "Exeter" in memory.recall("ana", "Where do I live?").block
+
+
+def test_the_value_that_a_statement_ends_is_not_its_own():
+    assert all(record.value != "Derby" for record in after("I live in Derby.", "I no longer live in Derby."))
+
+
 def test_a_form_of_address_can_end(memory):
     assert actions(talk(memory, "Call me Bob.", "Stop calling me Bob.")) == ["created", "superseded"]
     assert texts(memory) == ["Stop calling me Bob."]

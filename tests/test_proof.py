@@ -51,6 +51,8 @@ def memory(store, loopback):
         ({"text": "I take warfarin every morning", "pinned": True}, "I take vitamin D every morning"),
         (LILY, "My daughter Emma is no longer allergic to eggs"),
         ({"text": "我对花生过敏", "pinned": True}, "我对虾也过敏"),
+        ({"text": "我对花生过敏", "pinned": True}, "我对猫不过敏了"),
+        ({"text": "I'm allergic to peanuts and it is severe", "pinned": True}, "I'm not allergic to cats any more"),
         ({"text": "I take metformin with breakfast", "pinned": True}, "I take atorvastatin at bedtime"),
         ({"key": "home", "value": "Tartu"}, "Play me some jazz"),
         ({"text": "My daughter is called Wren"}, "The printer is out of toner"),

@@ -201,6 +201,17 @@ def context(given):
     return [epoch + mined for epoch in epochs]
 
 
+def steady(given):
+    """The plainest cases once more, beside a little of the round before."""
+    chance, epochs, mined = given.chance, [], false_changes(given)
+    prompts = labelled_from(given, "arena-hard", "self-instruct", "oasst") + named("tasks")
+    for _ in range(2):
+        said = named("references", "intros") + given.share(named("edits", "tasks", "codes"), 0.4)
+        said += orders.behind_prompts(prompts + named("kinds", "plain", "shapes"), chance, 600)
+        epochs.append(plain(given)[0] + variation.encoded(reshaped(said, chance), chance) + mined)
+    return epochs
+
+
 ROUNDS = {
     "everything": (everything, 3e-4),
     "written": (mostly_written, 2.2e-4),
@@ -212,6 +223,8 @@ ROUNDS = {
     "balance": (balance, 7e-5),
     "plain": (plain, 4e-5),
     "context": (context, 9e-5),
+    "steady": (steady, 5e-5),
+    "last": (plain, 3e-5),
 }
 # After these rounds the weights go this share of the way back, which steadies what earlier rounds taught.
-BLENDED = {"contrasts": 0.25, "balance": 0.35, "plain": 0.35}
+BLENDED = {"contrasts": 0.25, "balance": 0.35, "plain": 0.35, "context": 0.3, "steady": 0.35, "last": 0.35}

@@ -54,6 +54,7 @@ class Language:
     lead_ins: str  # and words after which one may
     continuations: str  # and words that go on with the clause before them, comma or no comma
     subordinators: str  # and words that open a clause which is not whole without the next
+    pronouns: re.Pattern[str]  # of the third person
     titles: str  # abbreviations that a name follows
     abbreviations: str  # those whose full stop need not end a sentence
     dates: Sequence[DateRule]  # earlier rules win where two overlap

@@ -155,6 +155,7 @@ LANGUAGE = Language(
     r"|except|unless|until|rather|n?or|for|with|without|to|from|like|this time)\b",
     subordinators=r"(?:since|as|if|when(?:ever)?|while|(?:al|even )?though|unless|once|after|before|given|considering"
     r"|now that|being|having)\b",
+    pronouns=re.compile(r"\b(?:s?hes?|him|his|her|they|them|their|its?)\b", re.IGNORECASE),
     titles="mrs?|ms|dr|prof|sgt|capt|rev",
     abbreviations="co|st|mt|jr|sr|vs|etc|approx|apt|ave|rd|inc|ltd|dept|ext|oz|lbs?|ft|jan|feb|aug|sept?|oct|nov|dec",
     dates=_DATES,

@@ -100,7 +100,8 @@ _DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?(?:\1\d\d?(?:T[\d:.+Z-]+)?)?|\d\d?
 _HASH = re.compile(r"sha\d+:[a-f\d]+|[a-f\d]{32,64}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}")
 _IDENTIFIER_NAME = re.compile(
     r"(?<![a-z])(?:tracking|order|booking|reservation|reference|ref|ticket|invoice|serial|claim|policy|flight|commit|hash"
-    r"|microchip|imei|isbn|sku|plate|model|membership)(?![a-z])|单号|订单|编号|序列号|型号|车牌|航班|工号|会员号",
+    r"|microchip|imei|isbn|sku|plate|model|membership|part|permit|barcode|port|error|handle|gamertag|coupon|promo)(?![a-z])"
+    r"|单号|订单|编号|序列号|型号|车牌|航班|工号|会员号|发票|条码|端口|报错|错误码|优惠[码券]",
     re.IGNORECASE,
 )
 
@@ -283,5 +284,5 @@ def _named_value(text: str, name: re.Match[str]) -> _Value | None:
             return _Value((whole.start(), whole.start() + len(whole[0].rstrip(".,;"))), is_guess=True)
     before = _BEFORE_NAME.search(text, max(0, name.start() - 130), name.start())
     if before and _looks_random(before[1]) and not _is_plain(before[1]):
-        return _Value(before.span(1), is_guess=ordinary)
+        return _Value(before.span(1), is_guess=ordinary or bool(clause.strip()))
     return None

@@ -29,6 +29,8 @@ _LEADING = re.compile(
     rf"(?:[\s,;:，；：、。!！*•>–—]|\.(?![A-Za-z\d])|-(?!\d)|\d\d?[.)、](?!\d)|(?:{_JOINERS})(?=[\s,，]))*",
     re.IGNORECASE,
 )
+_LAST_JOINER = re.compile(rf"(?<=[\s，])(?:{_JOINERS})[\s,，]*$", re.IGNORECASE)
+_LONGEST_JOINER = 12  # characters
 _AROUND_A_FOREIGN_WORD = re.compile(rf"[{_HAN}] [A-Za-z\d]|[A-Za-z] [{_HAN}]")
 _COMMA = re.compile(r",\s|[，；;]")
 _TRAILING = " \t\r\n,;:，；：、-–—"
@@ -62,6 +64,12 @@ def bare(text: str, span: Span) -> Span:
     lead = _LEADING.match(text, start, end)
     start = lead.end() if lead else start
     return start, start + len(text[start:end].rstrip(_TRAILING))
+
+
+def leading_up_to(text: str, clause_start: int) -> str:
+    """What stands before a clause, without the "and" that joins the two."""
+    joiner = _LAST_JOINER.search(text, max(clause_start - _LONGEST_JOINER, 0), clause_start)
+    return text[: joiner.start() if joiner else clause_start]
 
 
 def is_dependent(text: str, clause_start: int) -> bool:

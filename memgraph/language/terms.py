@@ -79,6 +79,10 @@ def is_negated(text: str) -> bool:
     return any(language.negation.search(normal(text)) for language in LANGUAGES)
 
 
+def has_a_pronoun(text: str) -> bool:
+    return any(language.pronouns.search(text) for language in LANGUAGES)
+
+
 def names(text: str) -> list[str]:
     """Capitalised words. One that opens a sentence counts only if it is no common word."""
     found = []

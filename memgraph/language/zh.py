@@ -149,6 +149,7 @@ LANGUAGE = Language(
     lead_ins="(?:记住|记一下|记好|记得|别忘了)(?![，：。了吗])",
     continuations="以及|包括|除了|除非|或者",
     subordinators="如果|要是|假如|既然|虽然|尽管|作为|身为|由于|鉴于|考虑到",
+    pronouns=re.compile("(?<![其吉])他|她|它"),
     titles="",
     abbreviations="",
     dates=_DATES,

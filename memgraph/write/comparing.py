@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from memgraph.errors import ModelError
 from memgraph.judges.local import pairs
 from memgraph.judges.protocol import Question, Verdict
-from memgraph.language.known import names_of_key
+from memgraph.language.known import is_built_in, names_of_key
 from memgraph.language.terms import content_words
 from memgraph.records import EPISODE, Record, digest, note_fields
 from memgraph.session import Session
@@ -120,7 +120,9 @@ class Comparison:
 
     def _probe(self, candidate: Candidate) -> Probe:
         embedding = self._embeddings.get(vectors.embedded_text(candidate))
-        return Probe(candidate.text, embedding, candidate.key, candidate.source.speaker)
+        # A judge that saw no memories may name, as a cue, a key that it is unsure of.
+        cued = (cue for cue in candidate.cues if is_built_in(cue) and not self._session.setup.is_chat)
+        return Probe(candidate.text, embedding, candidate.key or next(cued, None), candidate.source.speaker)
 
     def _near(self, probe: Probe, reach: neighbours.Reach) -> list[Version]:
         keys = names_of_key(probe.key) if probe.key else []

@@ -89,9 +89,7 @@ class _Pair:
         is_of_another = all(subjects) and not set.intersection(*subjects)
         if is_of_another or contrast.name_different_things(self._before, self._said):
             return False
-        # What a short memory is about mostly stands last, as "peanuts" does after "allergic to".
-        has_its_end = bool(self._shared & content_words(self._older.text.rpartition(" ")[2]))
-        needed = _POSSIBLE if has_its_end else _SURE if self._shared else _CERTAIN
+        needed = _SURE if self._shared else _CERTAIN
         return self._has_most_words() or self._shares_a_rare_word() or self._outdates >= needed
 
     def tells_of_change(self) -> bool:

@@ -63,9 +63,8 @@ class Candidate(Note, frozen=True, kw_only=True, omit_defaults=True, forbid_unkn
         """As a judge takes it."""
         source = self.source
         context = [Quote(other.message_id, other.quote) for other in source.context if other.quote]
-        return Statement(
-            **note_fields(self), quote=Quote(source.message_id, source.quote or self.text), context=context
-        )
+        quote = Quote(source.message_id, source.quote or self.text)
+        return Statement(**note_fields(self), quote=quote, context=context, corrects_slip=self.relation.corrects_slip)
 
     def without_context(self) -> dict[str, Any]:
         """The changes that cut it back to its own quote."""

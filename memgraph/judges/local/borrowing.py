@@ -9,11 +9,11 @@ from memgraph.judges.local.clause import Clause, Support
 from memgraph.judges.protocol import Quote, Turn
 from memgraph.language.known import language_of
 from memgraph.language.secrets import PLACEHOLDER
-from memgraph.language.sentences import Span, bare, sentence_spans
-from memgraph.language.terms import content_words, names, terms
+from memgraph.language.sentences import Span, bare, is_dependent, leading_up_to, sentence_spans
+from memgraph.language.terms import content_words, has_a_pronoun, names, terms
 
-_LEANS, _SURE_OF_THE_WORDS, _SURE_OF_THE_PLACE = 0.5, 0.8, 0.4
-_MAY_LEAN, _SURELY_LEANS, _CERTAIN = 0.2, 0.8, 0.95
+_MAY_LEAN, _LEANS, _SURELY_LEANS, _CERTAINLY_LEANS = 0.15, 0.5, 0.8, 0.95
+_SURE_OF_THE_PLACE, _TAKEN_UP, _SURE_OF_THE_WORDS = 0.25, 0.8, 0.95
 _NEARNESS = 0.15  # what words of the same message gain over those of an earlier turn
 _LONGEST_PHRASE, _LONGEST_SENTENCE = 70, 220  # in bytes, which counts Chinese fairly
 _AROUND_CHARS = 400
@@ -36,15 +36,17 @@ def needed_by(clause: Clause, turns: Sequence[Turn]) -> list[Loan] | None:
 
     None if it surely rests on an earlier turn, and the model cannot tell on which words.
     """
-    if not _leans(clause):
+    own = turns[-1].text[clause.start : clause.end]
+    if not _leans(clause, own):
         return []
     ranked = sorted(clause.supports, key=lambda support: -support.certainty - _NEARNESS * (support.back == 0))
     loans = [(support, loan) for support in ranked if (loan := _lent(support, clause, turns))]
     if not loans or loans[0][0].certainty < _SURE_OF_THE_PLACE:
-        is_lost = turns[-1].role == "user" and not any(one.certainty >= _SURE_OF_THE_PLACE for one in ranked)
-        if not is_lost:
+        meant = (_phrase_of(one, clause, turns) for one in ranked if one.certainty >= _SURE_OF_THE_PLACE)
+        if turns[-1].role != "user" or any(_is_named_in(own, phrase) for phrase in meant):
             return []
-        rests_on_earlier = len(turns) > 1 and clause.share("leans") >= _SURELY_LEANS
+        least = _SURELY_LEANS if has_a_pronoun(own) else _CERTAINLY_LEANS
+        rests_on_earlier = len(turns) > 1 and clause.share("leans") >= least
         return _said_just_before(clause, turns) or (None if rests_on_earlier else [])
     (best, loan), *others = loans
     # An answer may need its question, and the name of whom that was about.
@@ -66,7 +68,7 @@ def speaker_of(clause: Clause, text: str) -> str | None:
     """In a group chat, the name that opens its line, if the model takes that for whose words they are."""
     line = text.rfind("\n", 0, clause.start) + 1
     label = _LABEL.match(text, line, clause.start)
-    if not (label and _leans(clause)):
+    if not (label and _leans(clause, text[clause.start : clause.end])):
         return None
     is_pointed_at = any((one.back, one.start, one.end) == (0, *label.span(1)) for one in clause.supports)
     return label[1] if is_pointed_at or names(label[1]) else None
@@ -83,9 +85,18 @@ def worded(borrowed: Sequence[Loan], words: str, role: str) -> str:
     return "".join(loan.words + joint(loan) for loan in borrowed) + words
 
 
-def _leans(clause: Clause) -> bool:
-    is_plain = any(support.certainty >= _CERTAIN for support in clause.supports)
-    return clause.share("leans") >= (_MAY_LEAN if is_plain else _LEANS)
+def _leans(clause: Clause, words: str) -> bool:
+    """Where the model points plainly, or there is a pronoun to explain, less certainty will do."""
+    points_plainly = any(support.certainty >= _SURE_OF_THE_WORDS for support in clause.supports)
+    return clause.share("leans") >= (_MAY_LEAN if points_plainly or has_a_pronoun(words) else _LEANS)
+
+
+def _phrase_of(support: Support, clause: Clause, turns: Sequence[Turn]) -> str:
+    return words_at(_before(clause, turns, support.back), (support.start, support.end))
+
+
+def _is_named_in(words: str, phrase: str) -> bool:
+    return phrase.lower() in words.lower() or bool(content_words(phrase) & content_words(words))
 
 
 def _lent(support: Support, clause: Clause, turns: Sequence[Turn]) -> Loan | None:
@@ -93,13 +104,14 @@ def _lent(support: Support, clause: Clause, turns: Sequence[Turn]) -> Loan | Non
     span, is_reply = (support.start, support.end), turn.role != turns[-1].role == "user"
     phrase, sentence = words_at(said, span), words_at(said, _whole_sentences(said, span))
     own = turns[-1].text[clause.start : clause.end]
-    if phrase.lower() in own.lower() or (not is_reply and content_words(phrase) & content_words(own)):
-        return None  # it names that by itself
-    is_taken_up = support.certainty >= _SURE_OF_THE_WORDS or clause.share("agreement") >= _LEANS
+    if phrase.lower() in own.lower() or (not is_reply and _is_named_in(own, phrase)):
+        return None
+    is_taken_up = support.certainty >= _TAKEN_UP or clause.share("agreement") >= _LEANS
     if is_reply and not (is_taken_up or sentence.endswith(("?", "？"))):
         return None  # advice is no part of what the user goes on to say
     # Part of a question can mislead, so all of it goes with its answer.
-    is_sure = support.certainty >= _SURE_OF_THE_WORDS and len(phrase.encode()) <= _LONGEST_PHRASE
+    is_a_name = bool(phrase) and len(phrase.encode()) <= _LONGEST_PHRASE and not is_dependent(phrase, 0)
+    is_sure = is_a_name and support.certainty >= _SURE_OF_THE_WORDS
     if support.back and not (is_reply or is_sure) and content_words(sentence) & content_words(own):
         return None
     if (is_reply or not is_sure) and _can_be_lent(sentence):
@@ -121,7 +133,7 @@ def _last_sentence(text: str) -> str:
 
 
 def _before(clause: Clause, turns: Sequence[Turn], back: int) -> str:
-    return turns[-1 - back].text if back else turns[-1].text[: clause.start]
+    return turns[-1 - back].text if back else leading_up_to(turns[-1].text, clause.start)
 
 
 def _can_be_lent(words: str) -> bool:

@@ -79,8 +79,16 @@ def _are_one(earlier: Clause, later: Clause, text: str) -> bool:
         return True
     if kept[0] and awaits_its_main_clause(text[earlier.start : earlier.end]):
         return True
+    if all(kept) and _have_different_keys(earlier, later):
+        return later.begins < _LIKELY
     is_short = kept[0] and len(text[earlier.start : earlier.end].encode()) <= _FEW_WORDS
     return later.begins < (_CUT_AFTER_FEW_WORDS if is_short else _CUT_BETWEEN_FACTS if all(kept) else _CUT)
+
+
+def _have_different_keys(earlier: Clause, later: Clause) -> bool:
+    """A name and a home are two facts, however short each is."""
+    keys = [max(clause.keys, key=clause.keys.__getitem__) for clause in (earlier, later)]
+    return "none" not in keys and keys[0] != keys[1]
 
 
 def spanning(earlier: Clause, later: Clause, odds: dict[str, float]) -> Clause:

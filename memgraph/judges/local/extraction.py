@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import cast
 
 from memgraph.judges.local import statements
@@ -11,10 +11,11 @@ from memgraph.judges.local.labels import LABELS, OPT_OUTS, VETOES
 from memgraph.judges.local.reading import read
 from memgraph.judges.local.statements import HOLD, LIKELY, OF_THE_USER, PIN, PROMISE
 from memgraph.judges.protocol import Finding, ForgetRequest, Quote, Rejection, Turn, Veto
-from memgraph.language.terms import content_words, details, terms
+from memgraph.language.terms import content_words, details, has_a_pronoun, terms
 
 FORGET, EXCLUDE, SAVE = 0.75, 0.6, 0.6
 FORGET_THAT = 0.7  # a request that points back is short, and is read again by itself before it deletes
+_FORGET_IN_PASSING = 0.97
 POINT = 0.5  # that "forget that" means these words
 _MAY_POINT = 0.3  # where it names no topic
 _MAY_BELONG = 0.15  # to the request beside it
@@ -34,7 +35,8 @@ def extract(turns: Sequence[Turn]) -> list[Finding]:
         return [statements.statement(clause, turns) for clause in clauses if _is_promise(clause, turn)]
     if any(clause.share("save") >= SAVE for clause in clauses):
         clauses = read((turn.role, turn.text), before, _WHOLE_REPLY)
-    clauses = _with_whole_requests(_without_buried_requests(_with_whole_quotes(clauses, turn.text), turn.text))
+    clauses = _without_buried_requests(_with_whole_quotes(clauses, turn.text), turn.text)
+    clauses = _without_brush_offs(_with_whole_requests(clauses))
     judged = [(clause, _finding(clause, turns)) for clause in clauses]
     found: list[Finding] = []
     for is_refused, group in groupby(judged, lambda pair: pair[1] is None):
@@ -54,7 +56,7 @@ def _with_whole_quotes(clauses: Sequence[Clause], text: str) -> list[Clause]:
         opens_line = read_on and "\n" in text[read_on[-1].end : clause.start]
         least = _MAY_BE_QUOTED_ON_A_NEW_LINE if opens_line else _MAY_BE_QUOTED
         goes_on = read_on and read_on[-1].share("quoted") >= PIN and clause.share("quoted") >= least
-        read_on.append(_as_quoted(clause) if goes_on else clause)
+        read_on.append(_read_as("quoted", clause) if goes_on else clause)
     return read_on
 
 
@@ -68,11 +70,24 @@ def _without_buried_requests(clauses: Sequence[Clause], text: str) -> list[Claus
         after = sum(request.start < one.start < line_end for one in pasted)
         return min(before, after) >= _DEEP_INSIDE
 
-    return [_as_quoted(one) if one.share("forget") >= LIKELY and is_buried(one) else one for one in clauses]
+    return [_read_as("quoted", one) if one.share("forget") >= LIKELY and is_buried(one) else one for one in clauses]
 
 
-def _as_quoted(clause: Clause) -> Clause:
-    return replace(clause, odds=clause.odds | dict.fromkeys(LABELS, 0.0) | {"quoted": 1.0})
+def _without_brush_offs(clauses: Sequence[Clause]) -> list[Clause]:
+    """A "forget X" that goes straight on to ask for something else mostly changes the subject."""
+
+    def is_a_brush_off(clause: Clause, following: Clause | None) -> bool:
+        goes_on = following is not None and following.begins is not None and following.share("request") >= PIN
+        return goes_on and LIKELY <= clause.share("forget") < _FORGET_IN_PASSING
+
+    return [
+        _read_as("request", one) if is_a_brush_off(one, then) else one
+        for one, then in zip_longest(clauses, clauses[1:])
+    ]
+
+
+def _read_as(label: str, clause: Clause) -> Clause:
+    return replace(clause, odds=clause.odds | dict.fromkeys(LABELS, 0.0) | {label: 1.0})
 
 
 def _with_whole_requests(clauses: Sequence[Clause]) -> list[Clause]:
@@ -131,9 +146,10 @@ def _pointed_at(clause: Clause, quote: Quote, turns: Sequence[Turn]) -> list[Quo
     """A "that" means some of the user's last words, unless the request repeats words by which to match it."""
     *earlier, turn = turns
     said = [other.text for other in earlier if other.role == "user"] + [turn.text[: clause.start]]
-    if clause.share("leans") < _MAY_POINT or content_words(" ".join(said)) & content_words(quote.text):
-        return []
     own = [one for one in clause.supports if one.back == 0 and one.certainty >= POINT]
+    points = clause.share("leans") >= _MAY_POINT or (own and has_a_pronoun(quote.text))
+    if not points or content_words(" ".join(said)) & content_words(quote.text):
+        return []
     back = 0 if own else next((back for back, other in enumerate(reversed(earlier), 1) if other.role == "user"), 0)
     meant = turns[-1 - back]
     best = max((one for one in clause.supports if one.back == back), key=lambda one: one.certainty, default=None)

@@ -12,7 +12,7 @@ from memgraph.judges.local.model import Floats, Part, model, softmax
 from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
 from memgraph.language.contrast import adds_a_number, contrasts, differ_in_one_place, name_different_things
 from memgraph.language.known import is_built_in, names_of_key
-from memgraph.language.terms import details, fingerprint
+from memgraph.language.terms import content_words, fingerprint, numbers
 from memgraph.records import EPISODE, Note, Record
 
 # The worse the mistake, the more certainty a step needs.
@@ -48,17 +48,36 @@ def relate(question: Question) -> Verdict:
         # Beside a bare "home: Ghent", which no user said, the model can only tell that the attribute is the same.
         is_bare = is_keyed_alike and as_said(record).startswith(f"{record.key}")
         outdates = odds["update"] + odds["ended"] + odds["same"] * is_bare
-        if shares_value(subject, record) or (seems_same and _adds_nothing(subject.quote.text, as_said(record))):
+        has_its_value = shares_value(subject, record) and odds["ended"] < RETIRE
+        if has_its_value or (seems_same and _adds_nothing(subject.quote.text, as_said(record))):
             same.append(position)
+        elif _is_a_loose_slip(subject, record):
+            is_said_last = record.said_at == max(other.said_at for other in question.neighbours)
+            may_correct += [position] if is_said_last and _touches(odds) >= LINK else []
         elif _retires(subject, record, outdates):
             corrects.append(position)
-        elif is_keyed_alike or seems_same or _may_correct(subject, odds):
+        elif is_keyed_alike or seems_same or _may_correct(subject, odds) or _may_change_its_key(subject, record):
             may_correct.append(position)
     return Verdict(same, corrects, may_correct)
 
 
 def _adds_nothing(said: str, known: str) -> bool:
     return not (contrasts(said, known) or adds_a_number(said, known))
+
+
+def _is_a_loose_slip(statement: Statement, record: Record) -> bool:
+    """A bare "sorry, I meant 6" reads as a change to anything, and in its place would not say what is 6."""
+    if not statement.corrects_slip or shares_key(statement, record) or _borrows_from(statement, record):
+        return False
+    shared = content_words(statement.quote.text) & content_words(_own_words(record))
+    return not any(len(word) > 1 and not numbers(word) for word in shared)
+
+
+def _may_change_its_key(statement: Statement, record: Record) -> bool:
+    """A move that the model only half takes for a new home is still shown beside the old one."""
+    own = {name for key in (statement.key, *statement.cues) if key and is_built_in(key) for name in names_of_key(key)}
+    is_shared = not own.isdisjoint((record.key, *record.cues))
+    return is_shared and witness.tells_of_change(statement.quote.text) >= _TELLS_OF_CHANGE
 
 
 def _may_correct(statement: Statement, odds: dict[str, float]) -> bool:
@@ -144,7 +163,7 @@ def _relation(statement: Statement, at: datetime, record: Record) -> dict[str, f
     known, said = as_said(record), statement.text if statement.context else statement.quote.text
     # Two facts that borrow the same words would look like one.
     lent = {quote.text for quote in statement.context} & {source.quote for source in record.sources[0].context}
-    is_source = _borrows_from(statement, record) and not statement.corrects_slip
+    is_source = _borrows_from(statement, record)
     texts = [record.sources[0].quote or known, statement.quote.text] if lent or is_source else [known, said]
     older, newer = texts if record.said_at <= at else reversed(texts)
     return relation_of(older, newer)
@@ -179,7 +198,8 @@ def _aim(topic: str, memory: str, request: str = "") -> _Aim:
     """The topic is read alone and within its request, since the model errs on different ones of each."""
     reading = fmean(_means(words, memory) for words in {topic, request or topic})
     closeness = _CLOSENESS * (witness.closeness(topic, memory) - _USUAL_COSINE)
-    return _Aim(reading, closeness, reading + closeness + _SHARED_WORD * bool(details(topic) & details(memory)))
+    shares_a_word = bool(content_words(topic) & content_words(memory))
+    return _Aim(reading, closeness, reading + closeness + _SHARED_WORD * shares_a_word)
 
 
 def _means(request: str, memory: str) -> float:

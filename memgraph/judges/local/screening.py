@@ -10,7 +10,7 @@ from memgraph.judges.local.reading import Said, read
 from memgraph.language.secrets import guesses, is_harmless
 from memgraph.language.sentences import Span
 
-_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.5, 0.25
+_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.7, 0.25
 _NO_SECRET = 0.15  # below this, the model overrules a pattern's guess
 _OFF_RECORD, _OF_THIS_MESSAGE, _ASKED, _INSISTED = 0.7, 0.3, 0.5, 0.9
 _SURELY_WHOLE, _MAY_BE_WIDER = 0.7, 0.05

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from memgraph.judges.local import borrowing
+from memgraph.judges.local import borrowing, pairs, witness
 from memgraph.judges.local.clause import Clause
 from memgraph.judges.local.labels import KEPT
 from memgraph.judges.protocol import Quote, Statement, Turn
@@ -17,7 +17,8 @@ OF_THE_USER = tuple(label for label in KEPT if label != "promise")
 # The worse the mistake, the more certainty a step needs.
 HOLD, KEEP, PROMISE, STANDING, PIN, KEY = 0.3, 0.35, 0.7, 0.6, 0.8, 0.8
 LIKELY = 0.5
-_SURELY_ANOTHERS = 0.9
+_SURELY_ANOTHERS, _MAY_HAVE_A_KEY = 0.9, 0.1
+_WORDS_OF_APOLOGY = 3  # as in "sorry, typo, I meant"
 _ENDS, _ENDS_ON_ITS_DAY = 0.6, 0.4
 _KINDS = {
     "redline": ("preference", 8, "a red line"),
@@ -64,6 +65,8 @@ def statement(clause: Clause, turns: Sequence[Turn]) -> Statement:
 
     until = None if label == "promise" or changed else _last_day(clause, text, turn)
     keyed = _keyed(clause, turn.text, stands_alone=not borrowed) if certainty >= KEY and not until else {}
+    if "text" in keyed:
+        borrowed = []  # "home: Brighton" needs none of the words that it corrects
     is_rule = clause.share("instruction", "redline") >= STANDING
     return Statement(
         **{"text": text, "standing": is_rule, **keyed},
@@ -74,6 +77,7 @@ def statement(clause: Clause, turns: Sequence[Turn]) -> Statement:
         importance=importance,
         reason=reason,
         about=tuple(dict.fromkeys(filter(None, _marked(clause, "subject", turn.text)))),
+        cues=() if keyed else _possible_key(clause, words, _MAY_HAVE_A_KEY if changed else LIKELY),
         lasting=bool(keyed) or is_safety or is_rule or clause.share("core") >= 0.4,
         until=until,
         pinned=certainty >= PIN and (is_red_line or (is_safety and not changed)),
@@ -99,7 +103,8 @@ def value_of(clause: Clause, text: str) -> str:
 def topic_of(clause: Clause, text: str) -> str:
     """Only the surest run of marked words, since a request may also name what is to stay."""
     best = max(clause.marked("value"), key=lambda run: run[1], default=None)
-    return borrowing.words_at(text, best[0]) if best else ""
+    topic = borrowing.words_at(text, best[0]) if best else ""
+    return topic if details(topic) else ""  # "me" is no topic
 
 
 def _marked(clause: Clause, name: str, text: str) -> list[str]:
@@ -115,18 +120,36 @@ def _last_day(clause: Clause, text: str, turn: Turn) -> date | None:
     return named or last_day(turn.text[:400], turn.at) or usual
 
 
+def _possible_key(clause: Clause, words: str, least: float) -> tuple[str, ...]:
+    """A key that is doubtful, or stands beside other facts, replaces nothing. As a cue, it links two values."""
+    name = _likeliest_key(clause)
+    is_possible = clause.keys[name] >= least and clause.share("other") < LIKELY
+    return (language_of(words).wording.keys[name],) if is_possible else ()
+
+
+def _likeliest_key(clause: Clause) -> str:
+    return max((name for name in clause.keys if name != "none"), key=clause.keys.__getitem__)
+
+
 def _keyed(clause: Clause, text: str, *, stands_alone: bool) -> dict[str, Any]:
     """A key's next value replaces its memory, so that must be the user's own, and hold no other fact."""
-    name = max((name for name in clause.keys if name != "none"), key=clause.keys.__getitem__)
-    if clause.keys[name] < KEY or max(clause.share("other"), clause.share("several")) >= LIKELY:
+    name = _likeliest_key(clause)
+    if clause.keys[name] < LIKELY or max(clause.share("other"), clause.share("several")) >= LIKELY:
         return {}
     value, words = value_of(clause, text), text[clause.start : clause.end]
+    if clause.keys[name] < KEY and witness.odds_of_key(words, name) < KEY:  # the keys of its neighbours blur its own
+        return {}
     if not value or (name in _FORMS and not _FORMS[name].fullmatch(value)):
         return {}
     wording = language_of(words).wording
     keyed: dict[str, Any] = {"key": wording.keys[name], "value": value}
-    rest = words.replace(value, " ")
-    says_no_more = len(details(rest) - details(keyed["key"])) <= 1 and clause.share("change") < LIKELY
-    if says_no_more and stands_alone and is_known(rest if rest.isascii() else words):
-        keyed["text"] = f"{keyed['key']}{wording.colon}{value}"
+    bare, rest = f"{keyed['key']}{wording.colon}{value}", words.replace(value, " ")
+    changed = clause.share("change") >= LIKELY
+    if changed and pairs.relation_of(bare, words)["ended"] >= LIKELY:
+        return {}  # "I left Acme" names the value that it ends
+    other_words = len(details(rest) - details(keyed["key"]))
+    is_bare_slip = clause.share("slip") >= PIN and other_words <= _WORDS_OF_APOLOGY
+    says_no_more = is_bare_slip or (stands_alone and not changed and other_words <= 1)
+    if says_no_more and is_known(rest if rest.isascii() else words):
+        keyed["text"] = bare
     return keyed | ({"standing": True} if name in ("callme", "language") else {})

@@ -9,7 +9,7 @@ from memgraph.judges.local.reading import read
 from memgraph.language.known import LANGUAGES
 
 _CHARS, _TOKENS = 600, 64
-_MAY_BE_SEVERAL = 0.35  # a fact that is retired with its neighbour is lost
+_MAY_BE_SEVERAL = 0.25  # a fact that is retired with its neighbour is lost
 
 
 def asks_to_forget(text: str) -> float:
@@ -19,6 +19,11 @@ def asks_to_forget(text: str) -> float:
 
 def tells_of_change(text: str) -> float:
     return max((clause.share("change") for clause in read(("user", text), [])), default=0)
+
+
+def odds_of_key(text: str, name: str) -> float:
+    """That the text, read alone, gives the value of this built-in key."""
+    return max((clause.keys[name] for clause in read(("user", text), [])), default=0)
 
 
 def is_small_talk(text: str) -> bool:

@@ -739,6 +739,13 @@ def test_forgetting_deletes_what_is_meant_and_nothing_else(stored, other, messag
     assert stored[-3:] not in dump(store)
 
 
+def test_a_regret_before_forget_that_still_points_at_the_message_before(memory):
+    history = [("user", "I love jazz."), ("user", "I owe my brother money.")]
+    memory.write("ana", history)
+    memory.write("ana", [*history, ("user", "That was too much information. Please erase that.")])
+    assert texts(memory) == ["I love jazz."]
+
+
 def test_forget_that_means_its_own_message_first(memory):
     memory.write("ana", ["I'm allergic to peanuts.", "I love jazz. Actually, forget I said that."])
     assert texts(memory) == ["I'm allergic to peanuts."]

@@ -96,7 +96,9 @@ def _phrase_of(support: Support, clause: Clause, turns: Sequence[Turn]) -> str:
 
 
 def _is_named_in(words: str, phrase: str) -> bool:
-    return phrase.lower() in words.lower() or bool(content_words(phrase) & content_words(words))
+    """Beside a pronoun, one shared word is not enough: "it had chocolate in it" does not name the chocolate cake."""
+    wanted, own = content_words(phrase), content_words(words)
+    return phrase.lower() in words.lower() or (bool(wanted & own) and (wanted <= own or not has_a_pronoun(words)))
 
 
 def _lent(support: Support, clause: Clause, turns: Sequence[Turn]) -> Loan | None:

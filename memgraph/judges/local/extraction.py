@@ -97,7 +97,8 @@ def _with_whole_requests(clauses: Sequence[Clause]) -> list[Clause]:
         if joined and _are_one_request(joined[-1], clause):
             earlier = joined[-1]
             surer = max(earlier, clause, key=lambda one: one.share("forget"))
-            odds = surer.odds | {"leans": earlier.share("leans") if earlier.share("forget") >= LIKELY else 0}
+            points_back = max(earlier.share("forget"), earlier.share("leans")) >= LIKELY
+            odds = surer.odds | {"leans": earlier.share("leans") if points_back else 0}
             joined[-1] = spanning(earlier, clause, odds)
         else:
             joined.append(clause)
@@ -125,7 +126,8 @@ def _finding(clause: Clause, turns: Sequence[Turn]) -> Finding | None:
     if clause.share(*OF_THE_USER) < (_MAY_BE_VITAL if clause.share("safety") >= PIN else HOLD):
         return None
     statement = statements.statement(clause, turns)
-    says_something = bool(terms(statement.text)) and (len(clause.words) > 1 or bool(statement.context))
+    too_few_words = 1 if quote.text == turn.text.strip() else _BARE_WORDS  # out of a longer message, those are a shred
+    says_something = bool(terms(statement.text)) and (len(clause.words) > too_few_words or bool(statement.context))
     return statement if says_something or clause.share(*OF_THE_USER) >= PIN else None
 
 

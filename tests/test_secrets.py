@@ -151,6 +151,7 @@ def test_the_model_clears_no_secret_that_a_pattern_finds(template, secret, store
 
 def test_the_words_around_a_secret_survive():
     assert redact(f"My password is {PASSWORD} and I like tea.") == f"My password is {REMOVED} and I like tea."
+    assert redact("I get an error when I pay with 4111 1111 1111 1111") == f"I get an error when I pay with {REMOVED}"
     assert redact("密码是839201，我住在成都") == f"密码是{REMOVED}，我住在成都"
 
 

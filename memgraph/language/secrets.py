@@ -100,8 +100,10 @@ _DATE = re.compile(r"(?:19|20)\d\d([-/.])\d\d?(?:\1\d\d?(?:T[\d:.+Z-]+)?)?|\d\d?
 _HASH = re.compile(r"sha\d+:[a-f\d]+|[a-f\d]{32,64}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}")
 _IDENTIFIER_NAME = re.compile(
     r"(?<![a-z])(?:tracking|order|booking|reservation|reference|ref|ticket|invoice|serial|claim|policy|flight|commit|hash"
-    r"|microchip|imei|isbn|sku|plate|model|membership|part|permit|barcode|port|error|handle|gamertag|coupon|promo)(?![a-z])"
-    r"|单号|订单|编号|序列号|型号|车牌|航班|工号|会员号|发票|条码|端口|报错|错误码|优惠[码券]",
+    r"|microchip|imei|isbn|sku|plate|model|membership)(?![a-z])|单号|订单|编号|序列号|型号|车牌|航班|工号|会员号"
+    # These name only what stands right behind them: "an error with 4111…" is about a card.
+    r"|(?<![a-z])(?:part|permit|barcode|port|error|handle|gamertag|coupon|promo)(?: number| code| is)* $"
+    r"|(?:发票|条码|端口|报错|错误码|优惠[码券])(?:号码?)?[是为]? ?$",
     re.IGNORECASE,
 )
 

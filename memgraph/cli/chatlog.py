@@ -160,8 +160,8 @@ class Reader:
             self._users.add(str(user))
             if len(self._users) > 1:
                 raise UsageError(f"the log mixes users ({', '.join(sorted(self._users))}): split it by user_id")
-        name = _first(fields, ("name",))
-        return HumanMessage(text, id=self._id(fields, text, at), name=name and str(name), additional_kwargs=extra)
+        name = str(_first(fields, ("name",)) or "") or None
+        return HumanMessage(text, id=self._id(fields, text, at), name=name, additional_kwargs=extra)
 
     def _time(self, fields: dict[str, Any]) -> datetime | None:
         value = _first(fields, _TIMES)

@@ -20,7 +20,8 @@ def forgetting(rows, show):
         memory_ids = {record.text: record.id for record in memory.list("user")}
         Memory(judge=Shown(), store=store, embeddings=None).write("user", messages[:2])
         memory.write("user", messages)
-        gone = {text for text, name in memory_ids.items() if not memory.history("user", name)}
+        left = {version.text for name in memory_ids.values() for version in memory.history("user", name)}
+        gone = memory_ids.keys() - left
         meant = {row["fact"]} if row["expect"] == "delete" else set()
         wrong.append(bool(gone - meant))
         honoured += [meant <= gone] if meant else []

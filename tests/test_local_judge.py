@@ -1107,6 +1107,47 @@ def test_a_request_to_forget_is_matched_by_its_topic(stored, message, memory):
     assert texts(memory) == ["I like tea"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("I play the viola", "I play the bassoon", "Forget the instrument I told you about."),
+        ("我在学日语", "我在学韩语", "把我学的那门外语从记忆里删掉"),
+    ],
+)
+def test_a_request_that_suits_two_memories_alike_deletes_neither(first, second, message, memory):
+    memory.remember("ana", [first, second])
+    [decision] = say(memory, message)
+    assert decision.action == "rejected" and "nothing was deleted" in decision.reason
+    assert set(texts(memory)) == {first, second}
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"),
+    [
+        ("I support Brentford", "forget the brentford thing"),
+        ("I have a stammer", "I wish I hadn't mentioned the stammer. Please don't keep it."),
+        ("我有一套学区房", "学区房的事太隐私了，帮我删掉"),
+    ],
+)
+def test_a_request_takes_what_it_names_and_not_the_message_before(stored, message, memory):
+    history = [("user", stored), ("ai", "Noted."), ("user", "I like tea"), ("ai", "Noted.")]
+    memory.write("ana", history)
+    memory.write("ana", [*history, ("user", message)])
+    assert texts(memory) == ["I like tea"]
+
+
+def test_a_reason_beside_a_request_says_which_memory_it_means(memory):
+    memory.remember("ana", ["I'm allergic to latex.", "I'm allergic to walnuts."])
+    say(memory, "The doctor ruled out walnuts, so delete that allergy from your memory.")
+    assert [text for text in texts(memory) if "allergic" in text] == ["I'm allergic to latex."]
+
+
+def test_two_requests_in_one_message_are_both_honoured(memory):
+    memory.remember("ana", ["I like jazz", "I own a kayak", "I like tea"])
+    say(memory, "Forget what I said about jazz. Also delete the kayak from your memory.")
+    assert texts(memory) == ["I like tea"]
+
+
 def test_forgetting_takes_every_wording_of_a_fact(memory):
     memory.remember("ana", ["I'm allergic to shellfish.", "Don't forget that I'm allergic to shellfish.", "I like tea"])
     say(memory, "Forget my shellfish allergy.")

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from memgraph.judges.local.labels import FLAGS, KEYS, LABELS
 from memgraph.judges.local.vocabulary import WEIGHTS
-from training import corpus, labelling, sources
+from training import codes, corpus, deletions, labelling, sources
 
 ROOT = Path(__file__).parent.parent
 DIALOGUES = [*corpus.dialogues(), *corpus.conversations()]
 MESSAGES = {sources.plain(turn.text) for turns in DIALOGUES for turn in turns if turn.role == "user"}
-MESSAGES |= {sources.plain(turn.text) for [turn] in corpus.single_sentences()}
+MESSAGES |= {sources.plain(turn.text) for [turn] in corpus.single_sentences() + codes.written()}
+MESSAGES |= {sources.plain(message.text) for user in deletions.users() for message in user.messages}
 
 
 def test_no_scored_message_is_in_the_training_data():

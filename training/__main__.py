@@ -13,8 +13,8 @@ from huggingface_hub import hf_hub_download
 from transformers import AutoModel
 
 from memgraph.judges.local.vocabulary import WEIGHTS, Vocabulary
-from training import embedder, judge, network, rounds, skim, vocabulary
-from training.export import export
+from training import checker, embedder, judge, network, rounds, skim, vocabulary
+from training.export import export, share_matrices
 from training.fitting import fit
 from training.trunk import TrunkStates
 
@@ -49,7 +49,7 @@ def train_judge(tower, states, options):
 
 
 def main():
-    stages = ["embedder", "skim", *rounds.ROUNDS]
+    stages = ["embedder", "skim", *rounds.ROUNDS, "checker"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--public", type=Path, required=True, help="the folder of public conversations")
     parser.add_argument("--work", type=Path, default=Path("training/work"), help="where stages are saved")
@@ -68,7 +68,11 @@ def main():
         export(tower, "embedder", WEIGHTS)
     if "skim" in options.stages:
         np.save(WEIGHTS / "skim.npy", skim.train(options.public, Vocabulary().every_vector()))
-    train_judge(network.Judge(base), states, options)
+    tower = network.Judge(base)
+    train_judge(tower, states, options)
+    if "checker" in options.stages:
+        export(checker.train(rounds.Round(options.public, Random(0), tower, states)), "checker", WEIGHTS)
+        share_matrices(WEIGHTS / "checker.onnx", WEIGHTS / "judge.onnx")
 
 
 main()

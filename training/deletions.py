@@ -2,11 +2,12 @@
 
 import re
 import sys
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from memgraph.judges.local.labels import OPT_OUTS
-from training import markup
+from training import markup, sources
 from training.markup import Mark
 
 _MEMORY = re.compile(r"(\d+) ([^\[<]+)")
@@ -43,6 +44,14 @@ def parse(lines):
         else:
             raise ValueError(f"neither a memory nor a message: {line!r}")
     return User(list(memories.values()), messages)
+
+
+@cache
+def users(*, tuning=False):
+    blocks = [lines for path in sorted(sources.DATA.glob("deletions/*.txt")) for lines in markup.blocks(path)]
+    chosen = [parse(lines) for lines in blocks if sources.is_for_tuning("".join(lines[:2])) == tuning]
+    scored = sources.held_out_messages()
+    return [User(said, [one for one in asked if sources.plain(one.text) not in scored]) for said, asked in chosen]
 
 
 def is_request(message):

@@ -114,6 +114,10 @@ def _token_marks(turn, spans):
             if (mark.labels[0] in (*KEPT, "exclude") and name not in turn.unknown) or (has_topic and name == "value"):
                 marks[inside((mark.start, mark.end)), MARKS.index(name)] = 0
                 marks[[row for span in marked for row in inside(span)], MARKS.index(name)] = 1
+    if turn.topics is not None:
+        is_unmarked = not turn.topics and any(mark.labels[0] == "exclude" for mark in turn.marks)
+        marks[:, MARKS.index("value")] = UNKNOWN if is_unmarked else 0
+        marks[[row for span in turn.topics for row in inside(span)], MARKS.index("value")] = 1
     return marks
 
 

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
@@ -18,6 +19,8 @@ SIGNATURES = {
         ["pieces", "marks", "asks", "offers", "pair"],
     ),
 }
+SIGNATURES["checker"] = SIGNATURES["judge"]
+_WORTH_SHARING = 100_000  # bytes
 
 
 def export(network, name, folder):
@@ -42,3 +45,13 @@ def export(network, name, folder):
             reduce_range=True,  # seven bits cannot overflow on AVX2
             weight_type=QuantType.QInt8,
         )
+
+
+def share_matrices(path, owner):
+    """Those that stand in the owner's file byte for byte are read from there."""
+    graph, held = onnx.load(path), owner.read_bytes()
+    for tensor in graph.graph.initializer:
+        if len(tensor.raw_data) >= _WORTH_SHARING and (offset := held.find(tensor.raw_data)) >= 0:
+            onnx.external_data_helper.set_external_data(tensor, owner.name, offset, len(tensor.raw_data))
+            tensor.ClearField("raw_data")
+    path.write_bytes(graph.SerializeToString())

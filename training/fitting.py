@@ -6,10 +6,11 @@ from tqdm import tqdm
 
 def fit(network, batches, loss_of, rate, name):
     """New parameters learn ten times as fast as the base model's."""
-    named = list(network.named_parameters())
+    named = [(key, value) for key, value in network.named_parameters() if value.requires_grad]
+    is_new = {key: not key.startswith("stack") or key.endswith(("up.weight", "down.weight")) for key, _ in named}
     groups = [
-        {"params": [value for key, value in named if key.startswith("stack")], "lr": rate},
-        {"params": [value for key, value in named if not key.startswith("stack")], "lr": 10 * rate},
+        {"params": [value for key, value in named if not is_new[key]], "lr": rate},
+        {"params": [value for key, value in named if is_new[key]], "lr": 10 * rate},
     ]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     warm = max(len(batches) // 25, 1)

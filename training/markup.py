@@ -32,6 +32,7 @@ class Turn:
     vetoes: tuple[str, ...] = VETOES  # the labels that would be right for what has no mark
     unknown: frozenset[str] = frozenset()  # the flags and marks of which its file says nothing
     is_loose: bool = False  # a mark may be less than a clause
+    topics: list[tuple[int, int]] | None = None  # where known, all the words that name what it asks to have forgotten
 
 
 def add_words(turn: Turn, labels: list[str], words: str) -> Mark:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from enum import IntEnum
 
-from memgraph.judges.local import pairs, witness
+from memgraph.judges.local import aiming, pairs, witness
 from memgraph.language import contrast
 from memgraph.language.clauses import nearest_words, whole_clause
 from memgraph.language.known import is_built_in
@@ -174,8 +174,8 @@ def to_delete(request: Request, record: Record, meant: Sequence[Record]) -> Proo
             continue
         # "My son's asthma" names his asthma, and only touches on his school.
         if any(named < other for other in named_of_rivals):
-            return Proof.DOUBTFUL if pairs.is_aimed_at(words, record) else Proof.MISSING
-        is_plain = words == quote and (not _is_protected(record) or pairs.is_aimed_at(words, record))
+            return Proof.DOUBTFUL if aiming.is_aimed_at(words, record) else Proof.MISSING
+        is_plain = words == quote and (not _is_protected(record) or aiming.is_aimed_at(words, record))
         return Proof.SHOWN if is_plain else Proof.DOUBTFUL
     # The judge's topic counts only as far as it is in the user's words.
     topic = request.topic if request.topic and details(request.topic) <= details(quote) else quote

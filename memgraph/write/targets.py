@@ -36,8 +36,7 @@ class Targets:
                 found = self._proof(version, named)
                 if found is not Proof.MISSING:
                     (self.doubted if found is Proof.DOUBTFUL and can_ask_again else self.meant).append(version)
-            is_named_here = any(quote.text == request.topic for quote in request.refers_to)
-            self.may_mean_more = bool(request.topic and (request.targets or not named or is_named_here))
+            self.may_mean_more = bool(request.topic and (request.targets or not named))
 
     def question(self) -> ForgetRequest:
         request = self._request

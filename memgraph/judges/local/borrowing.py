@@ -104,7 +104,7 @@ def _is_named_in(words: str, phrase: str) -> bool:
 def _lent(support: Support, clause: Clause, turns: Sequence[Turn]) -> Loan | None:
     turn, said = turns[-1 - support.back], _before(clause, turns, support.back)
     span, is_reply = (support.start, support.end), turn.role != turns[-1].role == "user"
-    phrase, sentence = words_at(said, span), words_at(said, _whole_sentences(said, span))
+    phrase, sentence = _phrase_of(support, clause, turns), words_at(said, _whole_sentences(said, span))
     own = turns[-1].text[clause.start : clause.end]
     if phrase.lower() in own.lower() or (not is_reply and _is_named_in(own, phrase)):
         return None

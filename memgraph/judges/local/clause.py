@@ -27,6 +27,13 @@ class Support(NamedTuple):
     certainty: float
 
 
+class Topic(NamedTuple):
+    """Characters that name what their message asks to have forgotten."""
+
+    span: Span
+    certainty: float
+
+
 @dataclass(frozen=True)
 class Clause:
     """A sentence, a line, or a part of one that has its own subject and verb. Nothing smaller is judged."""
@@ -39,6 +46,7 @@ class Clause:
     words: list[Span]
     marks: Floats  # a row for each word
     supports: list[Support]
+    topic: Topic | None = None
 
     def share(self, *names: str) -> float:
         return sum(self.odds[name] for name in names)
@@ -91,11 +99,6 @@ def _have_different_keys(earlier: Clause, later: Clause) -> bool:
     return "none" not in keys and keys[0] != keys[1]
 
 
-def spanning(earlier: Clause, later: Clause, odds: dict[str, float]) -> Clause:
-    words, marks = [*earlier.words, *later.words], np.concatenate([earlier.marks, later.marks])
-    return replace(earlier, end=later.end, odds=odds, words=words, marks=marks)
-
-
 def _joined(earlier: Clause, later: Clause) -> Clause:
     """It is what the surer of the two is, and as grave as either."""
     weaker, surer = sorted((earlier, later), key=lambda clause: clause.share(*KEPT))
@@ -103,4 +106,6 @@ def _joined(earlier: Clause, later: Clause) -> Clause:
     if weaker.share(*KEPT) >= _LIKELY:
         odds |= {name: max(odds[name], weaker.odds[name]) for name in ("safety", "core", "change", "asked")}
         odds["several"] = max(surer.share("several"), weaker.share("several"), later.begins or 0)
-    return replace(spanning(earlier, later, odds), keys=surer.keys)
+    words, marks = [*earlier.words, *later.words], np.concatenate([earlier.marks, later.marks])
+    topic = earlier.topic or later.topic
+    return replace(earlier, end=later.end, odds=odds, keys=surer.keys, words=words, marks=marks, topic=topic)

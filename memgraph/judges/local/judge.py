@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memgraph.judges.local import pairs
+from memgraph.judges.local import aiming, pairs
 from memgraph.judges.local.extraction import extract
 from memgraph.judges.local.labels import TURNS_BEFORE
 from memgraph.judges.protocol import (
@@ -31,7 +31,13 @@ class LocalJudge(Judge):
         return found
 
     def relate(self, questions: Sequence[Question]) -> list[Verdict]:
-        return [pairs.relate(question) for question in questions]
+        return [_verdict(question) for question in questions]
+
+
+def _verdict(question: Question) -> Verdict:
+    if isinstance(question.subject, ForgetRequest):
+        return Verdict(same=aiming.targets(question.subject, question.neighbours))
+    return pairs.relate(question.subject, question)
 
 
 def _rule(request: ForgetRequest) -> str:
@@ -39,6 +45,6 @@ def _rule(request: ForgetRequest) -> str:
 
 
 def _unless_excluded(finding: Finding, rules: Sequence[str]) -> Finding:
-    if isinstance(finding, Statement) and any(pairs.falls_under(rule, finding.text) for rule in rules):
+    if isinstance(finding, Statement) and any(aiming.falls_under(rule, finding.text) for rule in rules):
         return Rejection(finding.quote, "excluded")
     return finding

@@ -4,7 +4,7 @@ import functools
 import os
 import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from cachetools import TTLCache
@@ -16,6 +16,7 @@ from memgraph.judges.local.vocabulary import WEIGHTS, Tokens, Vocabulary
 
 Floats = NDArray[np.float32]
 Ids = tuple[int, ...]
+Reader = Literal["judge", "checker"]
 WINDOW = 110  # the most tokens that the frozen layers read at once
 _CACHED_TOKENS, _CACHED_SECONDS = 8_000, 600
 
@@ -63,11 +64,11 @@ class Model:
         states = self._trunk(ids)[None]
         return np.asarray(self._run("embedder", states=states, present=np.ones(states.shape[:2], bool))[0][0])
 
-    def judge(self, parts: Sequence[Part]) -> Outputs:
+    def judge(self, parts: Sequence[Part], reader: Reader = "judge") -> Outputs:
         """Reads them all in one run. Each brings the row for its start, and not the one for its end."""
         places = np.repeat(np.arange(len(parts), dtype=np.int64), [len(part.ids) + 1 for part in parts])
         *rows, pair = self._run(
-            "judge",
+            reader,
             states=np.concatenate([self._trunk(part.ids)[:-1] for part in parts])[None],
             places=places[None],
             matches=matches([part.ids for part in parts], is_pair=parts[0].role == "older")[None],

@@ -1,46 +1,25 @@
-"""Judges how a statement, or a request to forget, stands to each memory near it."""
+"""Judges how a statement stands to each memory near it."""
 
-from collections.abc import Sequence
 from datetime import datetime
-from statistics import fmean
-from typing import NamedTuple
 
-from memgraph import limits
 from memgraph.judges.local import witness
-from memgraph.judges.local.labels import RELATIONS, TARGETS
-from memgraph.judges.local.model import Floats, Part, model, softmax
-from memgraph.judges.protocol import ForgetRequest, Question, Statement, Verdict
+from memgraph.judges.local.labels import RELATIONS
+from memgraph.judges.local.model import Floats, Part, Reader, model, softmax
+from memgraph.judges.protocol import Question, Statement, Verdict
 from memgraph.language.contrast import adds_a_number, contrasts, differ_in_one_place, name_different_things
 from memgraph.language.known import is_built_in, names_of_key
 from memgraph.language.terms import content_words, fingerprint, numbers
-from memgraph.records import EPISODE, Note, Record
+from memgraph.records import Note, Record
 
 # The worse the mistake, the more certainty a step needs.
 LINK, MERGE, RETIRE = 0.4, 0.93, 0.93
 RETIRE_PINNED, RETIRE_UNANNOUNCED, _TELLS_OF_CHANGE = 0.97, 0.99, 0.5
 LINK_UNANNOUNCED_END = 0.9
 RETIRE_SAME_KEY = 0.85  # the two have already been read as values of one attribute
-DELETE, _SHARED_WORD, _CLOSENESS, _USUAL_COSINE = -1.5, 1.0, 6.0, 0.3  # in log-odds, but for the cosine
-EXCLUDED = -1.0  # in log-odds
-_PLAINLY_AIMED, _SURELY_AIMED = 5.0, 8.0  # at the second it goes, even behind a better match
 _PAIR_TOKENS = 64
 
 
-class _Aim(NamedTuple):
-    """Log-odds that a request means a memory."""
-
-    reading: float
-    closeness: float
-    total: float
-
-
-_BEHIND = _Aim(2.0, 0.5, 1.0)  # how far a target may fall short of the best
-
-
-def relate(question: Question) -> Verdict:
-    subject = question.subject
-    if isinstance(subject, ForgetRequest):
-        return Verdict(same=_targets(subject, question))
+def relate(subject: Statement, question: Question) -> Verdict:
     same, corrects, may_correct = [], [], []
     for position, record in enumerate(question.neighbours):
         odds = _relation(subject, question.at, record)
@@ -122,15 +101,6 @@ def _touches(odds: dict[str, float]) -> float:
     return odds["update"] + odds["ended"] + odds["partly"]
 
 
-def falls_under(rule: str, text: str) -> bool:
-    """Whether the text is on a subject that the rule forbids to store."""
-    return _aim(rule, text).reading >= EXCLUDED
-
-
-def is_aimed_at(request: str, record: Record) -> bool:
-    return _aim(request, as_said(record)).total >= _PLAINLY_AIMED
-
-
 def shares_key(note: Note, record: Record) -> bool:
     return bool(note.key and record.key and record.key.casefold() in names_of_key(note.key))
 
@@ -139,9 +109,9 @@ def shares_value(note: Note, record: Record) -> bool:
     return shares_key(note, record) and fingerprint(note.value or "") == fingerprint(record.value or "")
 
 
-def _logits(older: str, newer: str, role: str) -> Floats:
+def logits(older: str, newer: str, role: str, reader: Reader = "judge") -> Floats:
     first, second = (model.tokens(text[:600]).ids[:_PAIR_TOKENS] for text in (older, newer))
-    return model.judge([Part(first, 0, "older"), Part(second, 1, role)]).pair
+    return model.judge([Part(first, 0, "older"), Part(second, 1, role)], reader).pair
 
 
 def as_said(record: Record) -> str:
@@ -170,38 +140,4 @@ def _relation(statement: Statement, at: datetime, record: Record) -> dict[str, f
 
 
 def relation_of(older: str, newer: str) -> dict[str, float]:
-    return dict(zip(RELATIONS, softmax(_logits(older, newer, "newer")[: len(RELATIONS)]).tolist(), strict=True))
-
-
-def _targets(request: ForgetRequest, question: Question) -> list[int]:
-    """The pair's reading, the vectors and the words go wrong in different places, so a target must suit them all."""
-    aims = [_aim(request.topic, as_said(record), request.quote.text) for record in question.neighbours]
-    likely = [position for position, aim in enumerate(aims) if aim.total >= DELETE]
-    if not likely or len(likely) > limits.FORGOTTEN_AT_ONCE:
-        return likely  # too many are refused as a whole
-    # An episode holds its facts' words too, so each sort is ranked by itself.
-    episodes = [position for position in likely if question.neighbours[position].kind == EPISODE]
-    return sorted(_near_the_best(aims, episodes) + _near_the_best(aims, [one for one in likely if one not in episodes]))
-
-
-def _near_the_best(aims: Sequence[_Aim], among: Sequence[int]) -> list[int]:
-    best = max((aims[position] for position in among), key=lambda aim: aim.total, default=_BEHIND)
-    return [
-        position
-        for position in among
-        if aims[position].total >= _SURELY_AIMED
-        or all(top - own <= behind for top, own, behind in zip(best, aims[position], _BEHIND, strict=True))
-    ]
-
-
-def _aim(topic: str, memory: str, request: str = "") -> _Aim:
-    """The topic is read alone and within its request, since the model errs on different ones of each."""
-    reading = fmean(_means(words, memory) for words in {topic, request or topic})
-    closeness = _CLOSENESS * (witness.closeness(topic, memory) - _USUAL_COSINE)
-    shares_a_word = bool(content_words(topic) & content_words(memory))
-    return _Aim(reading, closeness, reading + closeness + _SHARED_WORD * shares_a_word)
-
-
-def _means(request: str, memory: str) -> float:
-    logits = dict(zip(TARGETS, _logits(memory, request, "request")[len(RELATIONS) :].tolist(), strict=True))
-    return float(logits["target"] - logits["spared"])
+    return dict(zip(RELATIONS, softmax(logits(older, newer, "newer")[: len(RELATIONS)]).tolist(), strict=True))

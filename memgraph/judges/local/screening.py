@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memgraph.judges.local.checking import PLEA
 from memgraph.judges.local.clause import Clause
 from memgraph.judges.local.labels import KEPT, OPT_OUTS
 from memgraph.judges.local.reading import Said, read
 from memgraph.language.secrets import guesses, is_harmless
 from memgraph.language.sentences import Span
 
-_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.7, 0.25
+_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.6, 0.25
 _NO_SECRET = 0.15  # below this, the model overrules a pattern's guess
-_OFF_RECORD, _OF_THIS_MESSAGE, _ASKED, _INSISTED = 0.7, 0.3, 0.5, 0.9
+_OFF_RECORD, _ASKED, _INSISTED = 0.7, 0.5, 0.9
 _SURELY_WHOLE, _MAY_BE_WIDER = 0.7, 0.05
 _MAY_FORGET = 0.15  # a false alarm only has the turn judged a little sooner
 _UNBROKEN = re.compile(r"[!-~]+")
@@ -81,7 +82,7 @@ def _has_news(clauses: Sequence[Clause]) -> bool:
 
 def _is_plea(clause: Clause) -> bool:
     # "Don't save that" reads as several of these, and the model's doubt among them must not let the message through.
-    return clause.share(*OPT_OUTS) >= _OFF_RECORD and clause.share("offrecord", "private") >= _OF_THIS_MESSAGE
+    return clause.share(*OPT_OUTS) >= _OFF_RECORD and clause.share("offrecord", "private") >= PLEA
 
 
 def _secrets(text: str, clause: Clause) -> Iterator[tuple[Span, float]]:

@@ -42,7 +42,7 @@ def statement(clause: Clause, turns: Sequence[Turn]) -> Statement:
     turn = turns[-1]
     words = turn.text[clause.start : clause.end]
     label = clause.likeliest(OF_THE_USER) if turn.role == "user" else "promise"
-    certainty, changed = clause.share(*OF_THE_USER), clause.share("change") >= LIKELY
+    certainty, changed = clause.share(*OF_THE_USER), _tells_of_change(clause)
     speaker = borrowing.speaker_of(clause, turn.text)
     needed = [] if speaker else borrowing.needed_by(clause, turns)
     borrowed = needed or []
@@ -95,16 +95,9 @@ def saved(clause: Clause, turns: Sequence[Turn]) -> Statement | None:
 
 
 def value_of(clause: Clause, text: str) -> str:
-    """The words that are marked as a key's value, or as the subject that is not to be stored."""
+    """The words that are marked as a key's value."""
     values = [span for span, _ in clause.marked("value")]
     return borrowing.words_at(text, (values[0][0], values[-1][1])) if values else ""
-
-
-def topic_of(clause: Clause, text: str) -> str:
-    """Only the surest run of marked words, since a request may also name what is to stay."""
-    best = max(clause.marked("value"), key=lambda run: run[1], default=None)
-    topic = borrowing.words_at(text, best[0]) if best else ""
-    return topic if details(topic) else ""  # "me" is no topic
 
 
 def _marked(clause: Clause, name: str, text: str) -> list[str]:
@@ -132,24 +125,36 @@ def _likeliest_key(clause: Clause) -> str:
 
 
 def _keyed(clause: Clause, text: str, *, stands_alone: bool) -> dict[str, Any]:
-    """A key's next value replaces its memory, so that must be the user's own, and hold no other fact."""
-    name = _likeliest_key(clause)
-    if clause.keys[name] < LIKELY or max(clause.share("other"), clause.share("several")) >= LIKELY:
-        return {}
-    value, words = value_of(clause, text), text[clause.start : clause.end]
-    if clause.keys[name] < KEY and witness.odds_of_key(words, name) < KEY:  # the keys of its neighbours blur its own
-        return {}
-    if not value or (name in _FORMS and not _FORMS[name].fullmatch(value)):
+    name, value, words = _likeliest_key(clause), value_of(clause, text), text[clause.start : clause.end]
+    if not _gives_its_key(clause, words, value):
         return {}
     wording = language_of(words).wording
     keyed: dict[str, Any] = {"key": wording.keys[name], "value": value}
-    bare, rest = f"{keyed['key']}{wording.colon}{value}", words.replace(value, " ")
-    changed = clause.share("change") >= LIKELY
-    if changed and pairs.relation_of(bare, words)["ended"] >= LIKELY:
+    bare = f"{keyed['key']}{wording.colon}{value}"
+    if _tells_of_change(clause) and pairs.relation_of(bare, words)["ended"] >= LIKELY:
         return {}  # "I left Acme" names the value that it ends
-    other_words = len(details(rest) - details(keyed["key"]))
-    is_bare_slip = clause.share("slip") >= PIN and other_words <= _WORDS_OF_APOLOGY
-    says_no_more = is_bare_slip or (stands_alone and not changed and other_words <= 1)
-    if says_no_more and is_known(rest if rest.isascii() else words):
+    if _says_no_more(clause, words, keyed["key"], value, stands_alone=stands_alone):
         keyed["text"] = bare
     return keyed | ({"standing": True} if name in ("callme", "language") else {})
+
+
+def _gives_its_key(clause: Clause, words: str, value: str) -> bool:
+    """A key's next value replaces its memory, so that must be the user's own, and hold no other fact."""
+    name = _likeliest_key(clause)
+    if clause.keys[name] < LIKELY or max(clause.share("other"), clause.share("several")) >= LIKELY:
+        return False
+    if clause.keys[name] < KEY and witness.odds_of_key(words, name) < KEY:  # the keys of its neighbours blur its own
+        return False
+    return bool(value) and (name not in _FORMS or bool(_FORMS[name].fullmatch(value)))
+
+
+def _says_no_more(clause: Clause, words: str, key: str, value: str, *, stands_alone: bool) -> bool:
+    rest = words.replace(value, " ")
+    other_words = len(details(rest) - details(key))
+    is_bare_slip = clause.share("slip") >= PIN and other_words <= _WORDS_OF_APOLOGY
+    is_bare = is_bare_slip or (stands_alone and not _tells_of_change(clause) and other_words <= 1)
+    return is_bare and is_known(rest if rest.isascii() else words)
+
+
+def _tells_of_change(clause: Clause) -> bool:
+    return clause.share("change") >= LIKELY

@@ -868,6 +868,12 @@ def test_an_opt_out_alone_takes_back_the_message_before(message, keywords_only, 
     assert "diabetes" not in dump(store)
 
 
+@pytest.mark.parametrize("plea", ["Off the record.", "Don't save this.", "这个别记"])
+def test_an_opt_out_that_opens_a_conversation_covers_the_next_message(plea, memory):
+    memory.write("ana", [("user", plea), ("ai", "OK."), ("user", "I have gout."), ("user", "I love jazz.")])
+    assert texts(memory) == ["I love jazz."]
+
+
 def test_news_after_taking_back_is_kept(keywords_only):
     keywords_only.write("ana", ["I love jazz.", "Don't save that. I live in Ghent."])
     assert texts(keywords_only) == ["home: Ghent"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memgraph.judges.local import witness
 from memgraph.judges.local.checking import PLEA
 from memgraph.judges.local.clause import Clause
 from memgraph.judges.local.labels import KEPT, OPT_OUTS
@@ -11,11 +12,12 @@ from memgraph.judges.local.reading import Said, read
 from memgraph.language.secrets import guesses, is_harmless
 from memgraph.language.sentences import Span
 
-_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.6, 0.25
+_SURE_SECRET, _SECRET_PEAK, _SECRET_EDGE = 0.9, 0.7, 0.25
 _NO_SECRET = 0.15  # below this, the model overrules a pattern's guess
 _OFF_RECORD, _ASKED, _INSISTED = 0.7, 0.5, 0.9
 _SURELY_WHOLE, _MAY_BE_WIDER = 0.7, 0.05
 _MAY_FORGET = 0.15  # a false alarm only has the turn judged a little sooner
+_SAME_PLEA = 0.8  # a cosine
 _UNBROKEN = re.compile(r"[!-~]+")
 
 
@@ -36,6 +38,8 @@ def screen(text: str, before: Sequence[Said]) -> Screened:
     pleas = [clause for clause in clauses if _is_plea(clause)]
     if before and any(clause.share(*OPT_OUTS) >= _MAY_FORGET for clause in clauses):
         pleas += _pleas_alone(text)
+    if not any(role == "user" for role, _ in before):
+        pleas += [clause for clause in clauses if _can_only_mean_what_follows(clause, text)]
     widest = max(pleas, key=lambda plea: plea.share("private", "exclude"), default=None)
     is_wider = widest is not None and widest.share("private", "exclude") >= _MAY_BE_WIDER
     asking = [min(clause.share("asked"), clause.share(*KEPT)) for clause in clauses]
@@ -74,6 +78,14 @@ def _pleas_alone(text: str) -> list[Clause]:
     clauses = read(("user", text), [])
     pleas = [clause for clause in clauses if _is_plea(clause)]
     return pleas if _has_news(clauses) else [plea for plea in pleas if plea.share("private") >= _SURELY_WHOLE]
+
+
+def _can_only_mean_what_follows(clause: Clause, text: str) -> bool:
+    """A bare "off the record" reads as pointing back, and at the start there is nothing to point at."""
+    if clause.share("forget") < _OFF_RECORD or clause.topic or text[clause.end - 1] in "?？":
+        return False
+    likeness = witness.closeness_to_opt_outs(text[clause.start : clause.end])
+    return likeness["message"] >= max(_SAME_PLEA, *likeness.values())
 
 
 def _has_news(clauses: Sequence[Clause]) -> bool:

@@ -15,7 +15,6 @@ from transformers import AutoModel
 from memgraph.judges.local.vocabulary import WEIGHTS, Vocabulary
 from training import checker, embedder, judge, network, rounds, skim, vocabulary
 from training.export import export, share_matrices
-from training.fitting import fit
 from training.trunk import TrunkStates
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"  # its word list says which pieces are English words
@@ -36,10 +35,8 @@ def train_judge(tower, states, options):
         elif name in options.stages:
             chance = Random(name)
             epochs = draw(rounds.Round(options.public, chance, tower, states))
-            states.prepare(part.ids for epoch in epochs for one in epoch for _, part in judge.parts_of(one))
-            batches = [batch for epoch in epochs for batch in judge.batches(epoch, chance)]
             before = {key: value.clone() for key, value in tower.state_dict().items()}
-            fit(tower, batches, lambda batch: judge.losses(tower, states, batch).sum() / 50, rate, name)
+            judge.train(tower, states, epochs, chance, rate, name)
             if name in rounds.BLENDED:
                 tower.load_state_dict(
                     {k: v.lerp(before[k], rounds.BLENDED[name]) for k, v in tower.state_dict().items()}

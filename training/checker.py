@@ -5,7 +5,6 @@ import copy
 from torch import nn
 
 from training import checker_data, judge
-from training.fitting import fit
 from training.network import Layer
 
 RANK, RATE, EPOCHS = 40, 1.2e-4, 7
@@ -34,10 +33,7 @@ def adapted(tower):
     return checker
 
 
-def train(given, epochs=EPOCHS):
+def train(given):
     checker = adapted(given.tower)
-    drawn = checker_data.epochs(given, epochs)
-    given.states.prepare(part.ids for epoch in drawn for one in epoch for _, part in judge.parts_of(one))
-    batches = [batch for epoch in drawn for batch in judge.batches(epoch, given.chance)]
-    fit(checker, batches, lambda batch: judge.losses(checker, given.states, batch).sum() / 50, RATE, "checker")
+    judge.train(checker, given.states, checker_data.epochs(given, EPOCHS), given.chance, RATE, "checker")
     return checker

@@ -78,17 +78,5 @@ def _unmarked(marked):
     return text, marks, topics
 
 
-def check(path):
-    faults = 0
-    for lines in markup.blocks(path):
-        try:
-            parse(lines)
-        except ValueError as error:
-            faults += 1
-            print(f"{path}: {error}")
-    print(f"{path}: {len(markup.blocks(path))} users, {faults} faults")
-    return faults
-
-
 if __name__ == "__main__":
-    sys.exit(1 if sum(check(Path(name)) for name in sys.argv[1:]) else 0)
+    sys.exit(1 if sum(markup.check(Path(name), parse) for name in sys.argv[1:]) else 0)

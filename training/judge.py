@@ -7,6 +7,7 @@ from torch.nn import functional
 from memgraph.judges.local.labels import FLAGS, KEYS, LABELS, MARKS, RELATIONS, ROLES, TARGETS, TURNS_BEFORE
 from memgraph.judges.local.model import matches
 from training.encoding import UNKNOWN, Pair, Part
+from training.fitting import fit
 from training.trunk import by_length, pad
 
 BATCH_TOKENS = 1_300
@@ -128,6 +129,12 @@ def batches(examples, chance):
         found += by_length(group, length, BATCH_TOKENS)
     chance.shuffle(found)
     return found
+
+
+def train(judge, states, epochs, chance, rate, name):
+    states.prepare(part.ids for epoch in epochs for one in epoch for _, part in parts_of(one))
+    drawn = [batch for epoch in epochs for batch in batches(epoch, chance)]
+    fit(judge, drawn, lambda batch: losses(judge, states, batch).sum() / 50, rate, name)
 
 
 @torch.no_grad()

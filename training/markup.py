@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -89,7 +90,7 @@ def blocks(path: Path) -> list[list[str]]:
     return [block.strip().split("\n") for block in found if block.strip()]
 
 
-def check(path: Path) -> int:
+def check(path: Path, parse: Callable[[list[str]], object]) -> int:
     faults = 0
     for lines in blocks(path):
         try:
@@ -97,9 +98,9 @@ def check(path: Path) -> int:
         except ValueError as error:
             faults += 1
             print(f"{path}: {lines[0][:60]!r}: {error}")
-    print(f"{path}: {len(blocks(path))} dialogues, {faults} faults")
+    print(f"{path}: {len(blocks(path))} blocks, {faults} faults")
     return faults
 
 
 if __name__ == "__main__":
-    sys.exit(1 if sum(check(Path(name)) for name in sys.argv[1:]) else 0)
+    sys.exit(1 if sum(check(Path(name), parse) for name in sys.argv[1:]) else 0)
